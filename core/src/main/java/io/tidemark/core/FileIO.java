@@ -1,5 +1,7 @@
 package io.tidemark.core;
 
+import java.io.InputStream;
+
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -104,6 +106,17 @@ public interface FileIO extends Closeable {
    * An absent file is no error. A store that holds a file safely once it is closed does nothing.
    */
   default void sync(Collection<String> files) throws IOException {}
+
+  /**
+   * Copies a file to a new name in the same store, and creates the parents. A store that can should do it on its server. A
+   * failure may leave part of the copy.
+   */
+  default void copy(FileInfo file, String location) throws IOException {
+    try (InputStream in = newInputFile(file.location(), file.length()).newStream();
+        OutputStream out = newOutputFile(location).createOrOverwrite()) {
+      in.transferTo(out);
+    }
+  }
 
   /** Deletes a file, never a directory. An absent file is no error. */
   void deleteFile(String location) throws IOException;

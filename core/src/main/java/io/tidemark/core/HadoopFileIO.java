@@ -111,6 +111,11 @@ public final class HadoopFileIO implements FileIO, Configurable {
   }
 
   @Override
+  public void copy(FileInfo file, String location) throws IOException {
+    stores().run(location, store -> store.copy(file, location));
+  }
+
+  @Override
   public void deleteFile(String location) throws IOException {
     stores().run(location, store -> store.deleteFile(location));
   }

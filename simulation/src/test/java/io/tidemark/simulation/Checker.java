@@ -20,7 +20,9 @@ final class Checker {
   /** Stores report some times in whole seconds. */
   private static final long ROUNDING_MS = 1000;
 
-  private final World world;
+  final RewriteChecks rewrites;
+
+private final World world;
   private final Map<String, Intent> intentsById = new LinkedHashMap<>();
   private final Map<String, Long> retainedUntilMs = new HashMap<>();
   private final Map<String, Store.Blob> deleted = new HashMap<>();
@@ -31,13 +33,13 @@ final class Checker {
   record Moment(int commits, int retirements) {}
 
   Checker(World world) {
-    this.world = world;
+    this.world = world; this.rewrites = new RewriteChecks(world);
   }
 
   /** Starts again from files that were put in place, or moved, by hand. */
   void restart(Collection<String> liveFiles) {
     history = new History(liveFiles);
-    retainedUntilMs.clear();
+    retainedUntilMs.clear(); rewrites.restart();
   }
 
   /** After a directory was deleted under running jobs. */
@@ -84,14 +86,18 @@ final class Checker {
     if (intent == null) {
       return;
     }
-    if (Store.isData(location)) {
-      if (intent.outcome != null) {
+    if (Store.isReceipt(location)) {
+  if (writer.role != Role.DRIVER) { world.count(Event.RECEIPT_WRITTEN_BY_A_VACUUM); }
+} else if (Store.isData(location)) {
+  if (intent.reverts != null && !intent.files.contains(location)) {
+    intent.files.add(location); // The product names its copies itself.
+  }
+  if (intent.outcome != null) {
         world.count(Event.FILE_WRITTEN_AFTER_THE_DECISION);
       } else if (!intent.isAppend()
           && world.writesFlags
           && !world.isRacing
-          && intent.replaces(location)
-          && !hasEnded(intent)) {
+          && (intent.isSwap() || intent.replaces(location)) && !hasEnded(intent)) {
         checkNoFlagVouchesFor(location, intent);
       }
     } else if (isAtRoot(location, intent, STARTED)) {
@@ -213,7 +219,8 @@ final class Checker {
     if ((history.live() & ~removed & history.matching(intent::replaces)) != 0) {
       world.count(Event.APPEND_SURVIVED_AN_OVERWRITE);
     }
-    history.commit(intent, removed);
+    rewrites.check(intent, history);
+history.commit(intent, removed);
     if (intent.lostFilesWhileCommitting) {
       forgetMissingFiles();
     }
@@ -229,14 +236,14 @@ final class Checker {
     }
   }
 
-  /** Only an overwrite may be aborted by a rival, and only a silent job by anybody else. */
+  /** Only a rival may abort a job that is not silent. */
   private void abortedFromOutside(SimulatedProcess writer, Intent intent) {
     intent.isAbortedByOthers = true;
     boolean isAtomic = writer.hasAtomicPut && intent.driver.hasAtomicPut;
     boolean isRival = writer.role == Role.DRIVER;
     long horizonMs = isAtomic && writer.retainMs >= 0 ? writer.retainMs : World.HOUR;
     boolean wasSilent = intent.longestSilenceMs(world.nowMs()) + ROUNDING_MS >= horizonMs;
-    if (isRival ? intent.isAppend() || !(isAtomic || wasSilent) : !wasSilent) {
+    if (isRival ? !mayTakeThePlace(writer, intent, wasSilent) || !(isAtomic || wasSilent) : !wasSilent) {
       world.fail("P8: %s had no right to abort job %s".formatted(writer, intent.id));
     }
     if (!isAtomic) {
@@ -251,7 +258,19 @@ final class Checker {
     }
   }
 
-  private void beforeMarkerDelete(SimulatedProcess deleter, String location) {
+  private boolean mayTakeThePlace(SimulatedProcess driver, Intent loser, boolean wasSilent) {
+  Intent winner = intents().stream().filter(each -> each.driver.equals(driver)).findFirst().orElseThrow();
+  if (winner.sharesKeyWith(loser)) {
+    world.count(Event.ABORT_FOR_THE_SAME_KEY);
+    return true;
+  }
+  if (loser.isAppend()) {
+    return winner.commitEvent == Event.REDEFINITION_COMMITTED;
+  }
+  return !winner.isSwap() || wasSilent || loser.commitEvent == Event.OPTIMIZE_COMMITTED;
+}
+
+private void beforeMarkerDelete(SimulatedProcess deleter, String location) {
     Intent intent = intentOf(location);
     if (!location.contains(COMMITTED)) {
       return;
@@ -278,7 +297,7 @@ final class Checker {
     if (!Store.isData(location)) {
       return intentsById.get(location.substring(location.lastIndexOf('_') + 1));
     }
-    int from = location.indexOf("-tid-") + "-tid-".length();
+    int from = location.lastIndexOf("-tid-") + "-tid-".length();
     return intentsById.get(location.substring(from, location.indexOf('-', from)));
   }
 }

@@ -21,8 +21,11 @@ final class History {
 
   private int appends;
 
-  /** {@code follows} is the set of commits that must come before it. */
-  private record Commit(long added, long removed, Predicate<String> scope, int follows) {}
+  /**
+   * @param follows the commits that must come before it
+   * @param needs the files that it has read and replaces, without which it cannot run
+   */
+  private record Commit(long added, long removed, Predicate<String> scope, int follows, long needs) {}
 
   private record Position(int done, long files) {}
 
@@ -43,6 +46,15 @@ final class History {
     return bits.getOrDefault(file, 0L);
   }
 
+  boolean isLive(String file) {
+    return wasLiveAt(file, commits.size());
+  }
+
+  /** After so many commits, or at any time since. */
+  boolean wasLiveAt(String file, int since) {
+    return states.subList(since, states.size()).stream().anyMatch(state -> (state & bit(file)) != 0);
+  }
+
   long matching(Predicate<String> selected) {
     long set = 0;
     for (int i = 0; i < files.size(); i++) {
@@ -58,18 +70,19 @@ final class History {
   /** A job follows those that had committed when it asked to, but appends have no order. */
   void commit(Intent job, long removed) {
     long added = register(job.files);
-    int earlier = (1 << job.follows) - 1;
+    int earlier = (1 << (job.basis == null ? job.follows : job.basis.commits())) - 1;
+long needs = job.basis == null ? 0 : matching(file -> job.basis.files().contains(file) && job.replaces(file));
     int follows = job.isAppend() ? earlier & ~appends : earlier;
     appends |= job.isAppend() ? 1 << commits.size() : 0;
     states.add((live() & ~removed) | added);
-    commits.add(new Commit(added, removed, job::replaces, follows));
+    commits.add(new Commit(added, removed, job::replaces, follows, needs));
   }
 
   /** Makes it as if these files had never been live. */
   void forget(long gone) {
     states.replaceAll(state -> state & ~gone);
     commits.replaceAll(
-        c -> new Commit(c.added() & ~gone, c.removed() & ~gone, c.scope(), c.follows()));
+        c -> new Commit(c.added() & ~gone, c.removed() & ~gone, c.scope(), c.follows(), c.needs() & ~gone));
   }
 
   /** Whether the selection held exactly these files at some instant since so many commits. */
@@ -149,7 +162,7 @@ final class History {
         Commit next = commits.get(i);
         long after = (state & ~scopes[i]) | next.added();
         int follows = (unordered & (1 << i)) == 0 ? next.follows() : 0;
-        if (((done | passed) & (1 << i)) == 0 && from(done | (1 << i), after, passed | follows)) {
+        if (((done | passed) & (1 << i)) == 0 && (state & next.needs()) == next.needs() && from(done | (1 << i), after, passed | follows)) {
           return true;
         }
       }

@@ -1,4 +1,5 @@
 package io.tidemark.simulation;
+import io.tidemark.core.internal.marker.WriteKey;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -25,6 +26,21 @@ final class Intent {
 
   String output;
 
+  /** What it has read, or null. */
+  Preparation.Basis basis;
+
+  /** The job that it undoes, or null. */
+  Intent reverts;
+
+  /** Null if it has none. */
+  WriteKey key;
+
+  /** For a redefinition: the jobs that had begun when it asked to commit. */
+  final List<Intent> mustOutlive = new ArrayList<>();
+
+  final List<String> removedContents = new ArrayList<>();
+
+
   /** Whether its files were deleted by hand when it was too late for it to notice. */
   boolean lostFilesWhileCommitting;
 
@@ -50,7 +66,30 @@ final class Intent {
     return outcome != null && outcome.isCommitted();
   }
 
+  boolean isSwap() {
+    return commitEvent == Event.OPTIMIZE_COMMITTED || commitEvent == Event.REVERT_COMMITTED;
+  }
+
+  boolean hasBegun() {
+    return lastBeatMs != Long.MAX_VALUE;
+  }
+
+  boolean isRetired(Store store) {
+    return !store.exists(root + "/_committed_" + id);
+  }
+
+  boolean sharesKeyWith(Intent other) {
+    return key != null && other.key != null && output.equals(other.output) && key.text().equals(other.key.text());
+  }
+
+  boolean makesDuplicateOf(Intent other) {
+    return isCommitted() && sharesKeyWith(other) && key.version() >= other.key.version();
+  }
+
   boolean replaces(String file) {
+    if (isSwap()) {
+      return basis.files().contains(file);
+    }
     for (String tree : scope) {
       if (Store.isWithin(file, tree)) {
         return true;

@@ -1,5 +1,7 @@
 package io.tidemark.simulation;
-
+import io.tidemark.core.internal.Locations;
+import io.tidemark.core.internal.marker.Label;
+import io.tidemark.core.internal.marker.WriteKey;
 import io.tidemark.commit.internal.Operation;
 import java.util.ArrayList;
 import java.util.List;
@@ -10,17 +12,11 @@ import java.util.List;
  * @param kind the event of its commit
  * @param trees what a static overwrite replaces
  * @param tasks the directories in which each task writes a file
+ * @param source what it reads before it begins, or null
+ * @param key or null
  */
-record JobPlan(
-    String id,
-    Event kind,
-    String output,
-    List<String> trees,
-    List<List<String>> tasks,
-    long retainMs,
-    boolean autoVacuum) {
-
-  static JobPlan random(Dice dice, Shape shape, int number, int appendPercent, long retainMs) {
+record JobPlan(String id, Event kind, String output, List<String> trees, List<List<String>> tasks, long retainMs, boolean autoVacuum, Query source, WriteKey key) {
+static JobPlan random(Dice dice, Shape shape, int number, int appendPercent, long retainMs) {
     Event kind =
         dice.percent(appendPercent)
             ? Event.APPEND_COMMITTED
@@ -46,14 +42,58 @@ record JobPlan(
     }
     // Ids are unique, and say nothing of the order in which jobs began.
     String id = Integer.toString(dice.between(1, 6) * 100 + number);
-    return new JobPlan(id, kind, output, trees, tasks, retainMs, dice.percent(70));
+    return new JobPlan(id, kind, output, trees, tasks, retainMs, dice.percent(70), null, null);
   }
 
-  Operation operation() {
-    return kind == Event.APPEND_COMMITTED ? new Operation.Append() : new Operation.Overwrite(trees);
+  /** One of the jobs that rest on what is there. A revert needs a commit to undo. */
+  JobPlan asRewrite(Dice dice, Shape shape, boolean mayRevert) {
+    int choice = dice.below(10);
+    if (choice < 2) {
+      return as(Event.OPTIMIZE_COMMITTED, List.of(), List.of(), Query.tree(output));
+    }
+    if (choice < 4 && mayRevert) {
+      return as(Event.REVERT_COMMITTED, List.of(), List.of(), null);
+    }
+    if (kind == Event.APPEND_COMMITTED) {
+      return this;
+    }
+    if (choice == 4 && !trees.isEmpty()) {
+      return as(Event.TRUNCATE_COMMITTED, trees, List.of(), null);
+    }
+    if (choice == 5 && trees.equals(List.of(Shape.TABLE))) {
+      return as(Event.REDEFINITION_COMMITTED, trees, tasks, dice.percent(50) ? Query.tree(output) : null);
+    }
+    return as(kind, trees, tasks, Query.tree(dice.percent(60) ? output : shape.someTree(dice)));
+  }
+
+  /** Jobs with one output get one key, or one sequence. */
+  JobPlan withKey(long version) {
+    WriteKey own = new WriteKey("k", version, Locations.relative(Locations.anchor(output), output));
+    return new JobPlan(id, kind, output, trees, tasks, retainMs, autoVacuum, source, own);
+  }
+
+  JobPlan writing(List<List<String>> others) {
+    return as(kind, trees, others, source);
+  }
+
+  boolean isSwap() {
+    return kind == Event.OPTIMIZE_COMMITTED || kind == Event.REVERT_COMMITTED;
+  }
+
+  Label label() {
+    return Label.NONE.withOperation(kind == Event.OPTIMIZE_COMMITTED ? Label.OPTIMIZE : "").withKey(key);
   }
 
   List<String> writtenDirectories() {
     return tasks.stream().flatMap(List::stream).distinct().toList();
+  }
+
+  private JobPlan as(Event other, List<String> replaced, List<List<String>> written, Query read) {
+    return new JobPlan(id, other, output, replaced, written, retainMs, autoVacuum, read, key);
+  }
+
+  @Override
+  public String toString() {
+    return "%s in %s: replaces %s, writes %s, retains %d ms, reads %s, key %s".formatted(kind, output, trees, tasks, retainMs, source == null ? null : source.name(), key);
   }
 }

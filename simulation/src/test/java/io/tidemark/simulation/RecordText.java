@@ -1,4 +1,5 @@
 package io.tidemark.simulation;
+import java.util.regex.Pattern;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -7,8 +8,10 @@ import java.util.List;
 
 /** The checker's own reading of a record, whose strings need no escapes. Files are locations. */
 record RecordText(boolean isCommitted, List<String> added, List<String> removed) {
-  static RecordText parse(String root, byte[] bytes) {
-    String json = new String(bytes, UTF_8);
+  private static final Pattern LABEL = Pattern.compile("\"job\":\\{[^}]*}");
+
+static RecordText parse(String root, byte[] bytes) {
+    String json = LABEL.matcher(new String(bytes, UTF_8)).replaceFirst("");
     List<String> added = new ArrayList<>();
     List<String> removed = new ArrayList<>();
     String directory = root;

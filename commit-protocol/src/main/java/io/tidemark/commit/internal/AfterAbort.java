@@ -26,21 +26,22 @@ final class AfterAbort {
     this.work = new BestEffort(storage, job);
   }
 
-  void run(Operation operation, WrittenFiles known) {
+  /** Says whether the files are gone. */
+ boolean run(Operation operation, WrittenFiles known) {
     directories.addAll(known.directories());
     directories.add(job.output());
-    if (operation.mode() == Mode.OVERWRITE) {
-      flagged.add(job.output());
+    boolean hasFoundAll = true;
+ if (operation.mode() == Mode.OVERWRITE) { flagged.add(job.output());
       // A flag must not come back beside the files of a task that never reported.
-      work.attempt(
+      hasFoundAll = work.attempt(
           "find its files",
           () -> find(operation.trees().isEmpty() ? List.of(job.output()) : operation.trees()));
     }
-    if (work.attempt(
-        "delete its files",
-        () -> work.delete(work.ownFilesIn(directories), Reason.UNCOMMITTED, List.of()))) {
-      work.attempt("put _SUCCESS back", this::putFlagsBack);
+    boolean hasDeleted = work.attempt("delete its files", () -> work.delete(work.ownFilesIn(directories), Reason.UNCOMMITTED, List.of()));
+ if (hasDeleted) {
+      work.attempt("put _SUCCESS back", () -> OldFlags.putBack(storage, job, flagged, work));
     }
+ return hasFoundAll && hasDeleted;
   }
 
   private void find(Collection<String> trees) throws IOException {
@@ -54,8 +55,5 @@ final class AfterAbort {
     }
   }
 
-  private void putFlagsBack() throws IOException {
-    work.checkInTime();
-    storage.parallel().forEach(flagged, each -> new SuccessFlags(storage).putBack(each, job.id()));
-  }
+  
 }

@@ -46,6 +46,9 @@ final class AfterCommit {
           locals); // Whoever copies the directory on seeing _SUCCESS must get its marker too.
     }
     flag.settle(storage, job, hasDeleted, work);
+    if (hasDeleted) {
+      work.attempt("put _SUCCESS back", () -> OldFlags.putBack(storage, job, replacement.heldFlags(), work));
+    }
     work.await(locals);
     return hasDeleted;
   }

@@ -15,19 +15,17 @@ import java.util.Optional;
  * it.
  */
 record LastLook(FileInfo heartbeat, OutputFlag flag) {
-  static LastLook at(Storage storage, Settings settings, JobSpec job, Replacement replacement)
+  static LastLook at(Storage storage, Settings settings, JobSpec job, Operation operation, Replacement replacement)
       throws IOException {
     boolean isAppend = job.mode() == Mode.APPEND;
     boolean asksForFlag = isAppend && settings.successMarker() && job.output().equals(job.root());
-    OutputFlag flag =
-        settings.successMarker()
-            ? OutputFlag.RAISE_UNLESS_HELD
+    OutputFlag flag = settings.successMarker() && !(operation instanceof Operation.Swap) ? OutputFlag.RAISE_UNLESS_HELD
             : isAppend ? OutputFlag.LEAVE : OutputFlag.PUT_BACK;
     Optional<FileInfo> marker;
     if (asksForFlag || replacement.removed().containsKey(job.root())) {
       List<FileInfo> markers = storage.io().listMarkers(job.root());
       flag = asksForFlag && SuccessFlags.heldIn(markers).isEmpty() ? OutputFlag.RAISE : flag;
-      marker = Replacement.markerIn(markers, job.id());
+      marker = LosingDirectories.markerIn(markers, job.id());
     } else {
       marker = storage.io().stat(job.key().heartbeatLocation());
     }

@@ -1,5 +1,8 @@
 package io.tidemark.commit.internal;
 
+import java.util.TreeSet;
+import java.util.Set;
+
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Storage;
@@ -56,6 +59,20 @@ final class OldFlags {
                 : storage.io().listMarkers(job.output()));
     hold(storage, job, own.stream().toList());
     return !isWhole || all.size() > own.stream().count();
+  }
+
+  /** Takes away the flags of these directories and of the output, but of none below them. */
+  static void holdIn(Storage storage, JobSpec job, Collection<String> directories) throws IOException {
+    Set<String> all = new TreeSet<>(directories);
+    all.add(job.output());
+    hold(storage, job, storage.parallel().map(all, storage.io()::listMarkers).stream().flatMap(markers -> flagIn(markers).stream()).toList());
+  }
+
+  static void putBack(Storage storage, JobSpec job, Collection<String> directories, BestEffort work) throws IOException {
+    if (!directories.isEmpty()) {
+      work.checkInTime();
+      storage.parallel().forEach(directories, each -> new SuccessFlags(storage).putBack(each, job.id()));
+    }
   }
 
   static Listing list(Storage storage, Collection<String> trees) throws IOException {

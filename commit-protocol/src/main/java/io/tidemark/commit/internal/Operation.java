@@ -1,8 +1,14 @@
 package io.tidemark.commit.internal;
 
-import io.tidemark.core.internal.marker.Mode;
-import java.util.List;
 import java.util.function.Predicate;
+import io.tidemark.read.internal.snapshot.View;
+import java.util.List;
+import io.tidemark.core.FileInfo;
+import io.tidemark.core.internal.marker.Mode;
+import io.tidemark.core.internal.Locations;
+import java.util.stream.Collectors;
+import java.util.TreeSet;
+import java.util.Set;
 
 /** What a job does to the files that are there: which it replaces, and what it conflicts with. */
 public sealed interface Operation {
@@ -25,26 +31,70 @@ public sealed interface Operation {
   }
 
   /**
-   * Replaces all that is visible at its commit in these trees and in each directory that it writes
-   * to. A dynamic overwrite has no trees. It aborts the other overwrites that are open there.
+   * Replaces all that is visible at its commit in these trees and in each directory that it writes to. A dynamic overwrite
+   * has no trees. It aborts the other overwrites that are open there.
+   *
+   * @param reads what it has read of the table. It spares what was appended since, and fails if anything was replaced.
    */
-  record Overwrite(List<String> trees) implements Operation {
-    @Override
-    public Mode mode() {
-      return Mode.OVERWRITE;
+  record Overwrite(List<String> trees, Reads reads) implements Operation {
+    public Overwrite(List<String> trees) {
+      this(trees, Reads.NONE);
     }
 
     @Override
     public Operation within(Predicate<String> directories) {
-      return new Overwrite(trees.stream().filter(directories).toList());
+      return new Overwrite(trees.stream().filter(directories).toList(), reads);
+    }
+  }
+
+  /** An overwrite with no files, which leaves the directories. */
+  record Truncate(List<String> trees) implements Operation {
+    @Override
+    public Operation within(Predicate<String> directories) {
+      return new Truncate(trees.stream().filter(directories).toList());
+    }
+  }
+
+  /**
+   * An overwrite after which the old files would be misread, as when the format changes. So no append can outlive it: it
+   * aborts the open ones, and fails if one has committed since its reads.
+   */
+  record Redefine(List<String> trees, Reads reads) implements Operation {
+    @Override
+    public Operation within(Predicate<String> directories) {
+      return new Redefine(trees.stream().filter(directories).toList(), reads);
+    }
+  }
+
+  /**
+   * Replaces exactly these files of a snapshot, and fails if one is gone. It gives way to the overwrites of users.
+   *
+   * @param directories all in which it may remove or add a file
+   */
+  record Swap(View base, List<FileInfo> files, Set<String> directories) implements Operation {
+    @Override
+    public List<String> trees() {
+      return List.of();
+    }
+
+    @Override
+    public Operation within(Predicate<String> share) {
+      return new Swap(base, files.stream().filter(file -> share.test(Locations.parent(file.location()))).toList(),
+          directories.stream().filter(share).collect(Collectors.toCollection(TreeSet::new)));
     }
   }
 
   /** What its markers say. */
-  Mode mode();
+  default Mode mode() {
+    return Mode.OVERWRITE;
+  }
 
-  /** Where it is known to replace files before any task has run. */
+  /** Where it is known to replace every file, before any task has run. */
   List<String> trees();
+
+  default Reads reads() {
+    return Reads.NONE;
+  }
 
   /** The share of one transaction, for a job that has several roots. */
   Operation within(Predicate<String> directories);

@@ -1,5 +1,7 @@
 package io.tidemark.commit.internal;
 
+import io.tidemark.core.internal.marker.CommitNotes;
+
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.EngineMetadata;
 import io.tidemark.core.internal.Locations;
@@ -38,61 +40,52 @@ import java.util.stream.Stream;
  * @param markedMs the time of the job's {@code _started_}, by directory, where it is known
  * @param leftovers what else goes at the commit: the files of aborted jobs in the scope, such as a
  *     crashed run of the same job, and the old flags
+ * @param heldFlags the directories whose {@code _SUCCESS} comes back
  * @param emptyDirectories those in the scope that hold no data and no markers, deepest first
  */
 record Replacement(
     Map<String, List<RemovedFile>> removed,
     Map<String, Long> markedMs,
-    List<String> leftovers,
-    List<String> emptyDirectories) {
-  static final Replacement NONE = new Replacement(Map.of(), Map.of(), List.of(), List.of());
+    List<String> leftovers, List<String> heldFlags, List<String> emptyDirectories) {
+  static final Replacement NONE = new Replacement(Map.of(), Map.of(), List.of(), List.of(), List.of());
 
   /** Settles rivals, and marks each directory that loses a file. */
   static Replacement prepare(
       Storage storage, Settings settings, JobSpec job, Operation operation, WrittenFiles written)
       throws IOException {
-    Set<String> tops =
-        outermost(
-            Stream.concat(operation.trees().stream(), written.directories().stream()).toList());
-    Selection scope = Selection.directories(tops, Selection.Depth.TREE).withoutLinks();
-    View view = new Rivals(storage, job).snapshotWithoutRivals(scope);
-    OutputCheck.ofOverwrite(storage, view.listing(), written);
-    checkReplaceable(storage, view, tops);
-    boolean retains = !settings.retainReplaced().isZero();
-    Map<String, List<RemovedFile>> removed = SeenFiles.in(storage, view, written, retains);
-    for (ListedDirectory directory : view.listing().directories()) {
-      for (String name : engineMetadata(directory)) {
-        removed
-            .computeIfAbsent(directory.location(), key -> new ArrayList<>())
-            .add(RemovedFile.named(name));
+    Scope scope = new Scope(job, operation, written);
+    Rivals rivals = Rivals.in(storage, job, scope);
+    LosingDirectories losing = new LosingDirectories(storage, job, scope);
+    while (true) {
+      View view = rivals.snapshotWithoutRivals(scope.selection(), each -> Conflicts.filesToRemove(operation, scope, each, written));
+      List<FileInfo> files = Conflicts.filesToRemove(operation, scope, view, written);
+      List<ListedDirectory> listed = view.listing().directories().stream().filter(each -> scope.contains(each.location())).toList();
+      OutputCheck.ofOverwrite(storage, view.listing(), written);
+      checkReplaceable(storage, view, listed, scope.tops());
+      Map<String, List<RemovedFile>> removed = SeenFiles.in(storage, view, files, written, !settings.retainReplaced().isZero());
+      for (ListedDirectory directory : listed) {
+        for (String name : engineMetadata(directory)) {
+          removed.computeIfAbsent(directory.location(), key -> new ArrayList<>()).add(RemovedFile.named(name));
+        }
+      }
+      if (losing.mark(removed.keySet(), view)) {
+        List<String> leftovers = new ArrayList<>(abortedFiles(view, listed));
+        if (operation instanceof Operation.Swap) {
+          return new Replacement(removed, losing.markedMs(), leftovers, heldFlags(listed, job), List.of());
+        }
+        leftovers.addAll(oldFlags(listed, job, settings));
+        return new Replacement(removed, losing.markedMs(), leftovers, List.of(), operation instanceof Operation.Truncate ? List.of() : emptyDirectories(listed, job));
       }
     }
-    Map<String, Long> markedMs = new ConcurrentHashMap<>();
-    DirectoryMarks marks = new DirectoryMarks();
-    storage
-        .parallel()
-        .forEach(
-            removed.keySet(),
-            directory -> {
-              Optional<FileInfo> marker = listedMarker(view, directory, job.id());
-              if (marker.isEmpty()) {
-                marks.start(storage, job, directory, false).await();
-                // A listing, since a store may round the time of a single file otherwise.
-                marker = markerIn(storage.io().listMarkers(directory), job.id());
-              }
-              marker.ifPresent(found -> markedMs.put(directory, found.modifiedMs()));
-            });
-    return new Replacement(
-        removed, markedMs, leftovers(view, job, settings), emptyDirectories(view, job));
   }
 
   /** The record of a job that adds these files in place of what this replaces. */
   CommitRecord toRecord(
-      JobSpec job, WrittenFiles written, FileInfo lastHeartbeat, Settings settings) {
+      JobSpec job, WrittenFiles written, FileInfo lastHeartbeat, Settings settings, CommitNotes notes) {
     Map<String, Long> times = new HashMap<>(markedMs);
     times.computeIfPresent(job.root(), (root, earlier) -> lastHeartbeat.modifiedMs());
     Set<String> directories = new TreeSet<>(written.directories());
-    directories.addAll(removed.keySet());
+    directories.addAll(markedMs.keySet());
     Map<String, Entry> entries = new TreeMap<>();
     for (String directory : directories) {
       Entry entry =
@@ -102,12 +95,11 @@ record Replacement(
               times.getOrDefault(directory, RemovedFile.UNKNOWN));
       entries.put(Locations.relative(job.root(), directory), entry);
     }
-    return CommitRecord.committed(job.mode(), settings.retainReplaced().toMillis(), entries);
+    return CommitRecord.committed(job.mode(), settings.retainReplaced().toMillis(), entries, notes);
   }
 
   /** Such as truncated partitions, which an engine would take for existing ones ever after. */
-  private static List<String> emptyDirectories(View view, JobSpec job) {
-    List<ListedDirectory> directories = new ArrayList<>(view.listing().directories());
+  private static List<String> emptyDirectories(List<ListedDirectory> listed, JobSpec job) { List<ListedDirectory> directories = new ArrayList<>(listed);
     Collections.reverse(directories);
     Set<String> empty = new LinkedHashSet<>();
     for (ListedDirectory each : directories) {
@@ -124,47 +116,21 @@ record Replacement(
     return List.copyOf(empty);
   }
 
-  static Optional<FileInfo> markerIn(List<FileInfo> listed, String id) {
-    return listed.stream().filter(file -> file.name().equals(Names.started(id))).findAny();
+  private static List<String> abortedFiles(View view, List<ListedDirectory> listed) {
+    return listed.stream().flatMap(directory -> directory.files().stream()).map(FileInfo::location).filter(file -> view.verdict(file) == Verdict.ABORTED).toList();
   }
 
-  private static List<String> leftovers(View view, JobSpec job, Settings settings) {
-    List<String> files = new ArrayList<>();
-    for (ListedDirectory directory : view.listing().directories()) {
-      directory.files().stream()
-          .map(FileInfo::location)
-          .filter(file -> view.verdict(file) == Verdict.ABORTED)
-          .forEach(files::add);
-      if (!directory.location().equals(job.output()) || !settings.successMarker()) {
-        Stream.of(Names.SUCCESS, Names.HELD_SUCCESS)
-            .map(name -> directory.hiddenFiles().get(name))
-            .filter(Objects::nonNull)
-            .forEach(flag -> files.add(flag.location()));
-      }
-    }
-    return files;
+  private static List<String> oldFlags(List<ListedDirectory> listed, JobSpec job, Settings settings) {
+    return listed.stream().filter(directory -> !directory.location().equals(job.output()) || !settings.successMarker())
+        .flatMap(directory -> Stream.of(Names.SUCCESS, Names.HELD_SUCCESS).map(directory.hiddenFiles()::get)).filter(Objects::nonNull).map(FileInfo::location).toList();
   }
 
-  private static Set<String> outermost(Collection<String> trees) {
-    Set<String> kept = new TreeSet<>();
-    for (String tree : new TreeSet<>(trees)) {
-      String above = tree;
-      // A listing does not enter a hidden directory, so a tree below one needs its own.
-      while (!kept.contains(above)
-          && !Locations.isTop(above)
-          && !Locations.isHiddenName(Locations.name(above))) {
-        above = Locations.parent(above);
-      }
-      if (!kept.contains(above)) {
-        kept.add(tree);
-      }
-    }
-    return kept;
+  /** The output's own is seen to with every commit. */
+  private static List<String> heldFlags(List<ListedDirectory> listed, JobSpec job) {
+    return listed.stream().filter(directory -> directory.hiddenFiles().containsKey(Names.HELD_SUCCESS)).map(ListedDirectory::location).filter(directory -> !directory.equals(job.output())).toList();
   }
 
-  private static void checkReplaceable(Storage storage, View view, Set<String> tops)
-      throws IOException {
-    for (ListedDirectory directory : view.listing().directories()) {
+  private static void checkReplaceable(Storage storage, View view, List<ListedDirectory> listed, Set<String> tops) throws IOException { for (ListedDirectory directory : listed) {
       Optional<String> format = directory.tableFormat(storage.io());
       if (format.isPresent()) {
         throw wouldBreak(new TableFormats.Table(directory.location(), format.get()));
@@ -201,9 +167,5 @@ record Replacement(
     return names;
   }
 
-  private static Optional<FileInfo> listedMarker(View view, String directory, String id) {
-    return Optional.ofNullable(view.listing().directory(directory))
-        .map(listed -> listed.marks().get(id))
-        .map(Marks::started);
-  }
+  
 }

@@ -1,27 +1,30 @@
 package io.tidemark.commit.internal;
 
-import io.tidemark.core.FileInfo;
-import io.tidemark.core.internal.Decision;
-import io.tidemark.core.internal.Lifetimes;
-import io.tidemark.core.internal.Stopwatch;
-import io.tidemark.core.internal.Storage;
-import io.tidemark.core.internal.marker.Mode;
-import io.tidemark.read.internal.snapshot.Job;
-import io.tidemark.read.internal.snapshot.Selection;
-import io.tidemark.read.internal.snapshot.View;
-import io.tidemark.vacuum.internal.job.Aborter;
-import io.tidemark.vacuum.internal.job.JobStatus;
+import java.util.function.Predicate;
 import io.tidemark.vacuum.internal.job.Retention;
-import io.tidemark.vacuum.internal.job.StoreTime;
-import java.io.IOException;
-import java.time.Duration;
-import java.util.ArrayList;
+import io.tidemark.core.internal.Stopwatch;
 import java.util.List;
-import java.util.Optional;
-import org.slf4j.Logger;
+import java.util.ArrayList;
+import io.tidemark.read.internal.snapshot.Job;
+import io.tidemark.core.internal.Storage;
+import io.tidemark.core.FileInfo;
 import org.slf4j.LoggerFactory;
+import java.util.Optional;
+import io.tidemark.vacuum.internal.job.JobStatus;
+import io.tidemark.vacuum.internal.job.StoreTime;
+import java.time.Duration;
+import io.tidemark.read.internal.snapshot.View;
+import io.tidemark.core.internal.Text;
+import io.tidemark.core.internal.marker.Started;
+import org.slf4j.Logger;
+import io.tidemark.read.internal.snapshot.Selection;
+import io.tidemark.core.internal.Lifetimes;
+import io.tidemark.vacuum.internal.job.Aborter;
+import java.io.IOException;
+import io.tidemark.core.internal.marker.Label;
+import io.tidemark.core.internal.Decision;
 
-/** Settles open overwrites of the same directories, since two that both commit leave a union. */
+/** Settles the open jobs that cannot commit beside this one: overwrites of the same directories, and jobs with its key. */
 final class Rivals {
   private static final Logger LOG = LoggerFactory.getLogger(Rivals.class);
 
@@ -33,34 +36,56 @@ final class Rivals {
 
   private final Storage storage;
   private final JobSpec job;
+  private final String kind;
+  private final Predicate<Job.Undecided> competes;
+  private final boolean givesWay;
 
-  private record Rival(Job.Undecided job, Aborter.Outcome ifAborted) {}
+  private record Rival(Job.Undecided job, Label label, long silentMs, Aborter.Outcome ifAborted) {}
 
-  Rivals(Storage storage, JobSpec job) {
-    this.storage = storage;
-    this.job = job;
+  /** Throws if the job cannot commit anyway. */
+  @FunctionalInterface
+  interface Check {
+    void of(View view) throws IOException;
   }
 
-  /** Returns a snapshot of the scope in which no other overwrite is open. */
-  View snapshotWithoutRivals(Selection scope) throws IOException {
+  private Rivals(Storage storage, JobSpec job, String kind, Predicate<Job.Undecided> competes, boolean givesWay) {
+    this.storage = storage;
+    this.job = job;
+    this.kind = kind;
+    this.competes = competes;
+    this.givesWay = givesWay;
+  }
+
+  static Rivals in(Storage storage, JobSpec job, Scope scope) {
+    return new Rivals(storage, job, "another overwrite of the same directories", scope::competesWith, scope.givesWay());
+  }
+
+  /** For a selection of just those jobs. */
+  static Rivals withTheKey(Storage storage, JobSpec job) {
+    return new Rivals(storage, job, "another job with the same key", other -> true, /* givesWay= */ false);
+  }
+
+  /** Returns a snapshot in which no rival is open. None is aborted unless the check has passed. */
+  View snapshotWithoutRivals(Selection selection, Check check) throws IOException {
     Stopwatch spent = storage.stopwatch();
     boolean hasWaited = false;
     while (!spent.hasReached(Lifetimes.SNAPSHOT)) {
-      View view = scope.snapshot(storage);
+      View view = selection.snapshot(storage);
       List<Rival> rivals = find(view);
       if (rivals.isEmpty()) {
         return view;
       }
-      if (!hasWaited && rivals.stream().anyMatch(this::isOlder)) {
+      check.of(view);
+      if (!hasWaited && rivals.stream().anyMatch(this::deservesCourtesy)) {
         hasWaited = true;
         storage.environment().sleep(COURTESY);
       } else {
         checkNotAborted(storage, job);
         checkMayAbort(rivals);
-        storage.parallel().forEach(rivals, rival -> abort(rival.job(), view));
+        storage.parallel().forEach(rivals, rival -> abort(rival, view));
       }
     }
-    throw new CannotCommit("other overwrites of the same directories began without a pause");
+    throw new CannotCommit(kind + " began each time that it looked");
   }
 
   /** A job that has lost must not take others with it. */
@@ -72,59 +97,51 @@ final class Rivals {
   }
 
   private List<Rival> find(View view) throws IOException {
-    List<Job.Undecided> overwrites = new ArrayList<>();
+    List<Job.Undecided> others = new ArrayList<>();
     for (Job other : view.jobs()) {
-      if (other instanceof Job.Undecided open
-          && open.started().mode() == Mode.OVERWRITE
-          && !open.id().equals(job.id())) {
-        overwrites.add(open);
+      if (other instanceof Job.Undecided open && !open.id().equals(job.id()) && competes.test(open)) {
+        others.add(open);
       }
     }
-    if (overwrites.isEmpty()) {
+    if (others.isEmpty()) {
       return List.of();
     }
     // The job's own heartbeat tells the store's time, or a little earlier.
-    StoreTime now =
-        new StoreTime(
-            storage.io().stat(job.key().heartbeatLocation()).map(FileInfo::modifiedMs).orElse(0L));
-    Aborter aborter = new Aborter(storage, view.age());
-    return storage
-        .parallel()
-        .map(
-            overwrites,
-            each ->
-                new Rival(
-                    each,
-                    aborter.foresee(JobStatus.of(storage, view, each, List.of(), now, AT_ONCE))))
-        .stream()
-        .filter(
-            each ->
-                each.ifAborted() == Aborter.Outcome.ABORTED
-                    || each.ifAborted() == Aborter.Outcome.RUNNING)
-        .toList();
+    StoreTime now = new StoreTime(storage.io().stat(job.key().heartbeatLocation()).map(FileInfo::modifiedMs).orElse(0L));
+    return storage.parallel().map(others, each -> describe(each, view, now)).stream()
+        .filter(each -> each.ifAborted() == Aborter.Outcome.ABORTED || each.ifAborted() == Aborter.Outcome.RUNNING).toList();
   }
 
-  private boolean isOlder(Rival rival) {
+  private Rival describe(Job.Undecided other, View view, StoreTime now) throws IOException {
+    JobStatus status = JobStatus.of(storage, view, other, List.of(), now, AT_ONCE);
+    FileInfo heartbeat = status.heartbeat();
+    Label label = heartbeat == null ? Label.NONE : storage.ledger().readStarted(heartbeat).map(Started::label).orElse(Label.NONE);
+    return new Rival(other, label, status.ageMs(), new Aborter(storage, view.age()).foresee(status));
+  }
+
+  private boolean deservesCourtesy(Rival rival) {
     long startMs = rival.job().started().startMs();
-    return startMs < job.startMs()
-        || (startMs == job.startMs() && rival.job().key().compareTo(job.key()) < 0);
+    boolean isOlder = startMs < job.startMs() || (startMs == job.startMs() && rival.job().key().compareTo(job.key()) < 0);
+    // An OPTIMIZE that went first would make this job's reads stale.
+    return isOlder && (givesWay || !rival.label().isUpkeep());
   }
 
-  private static void checkMayAbort(List<Rival> rivals) throws CannotCommit {
+  private void checkMayAbort(List<Rival> rivals) throws CannotCommit {
     for (Rival rival : rivals) {
+      String other = kind + ", " + rival.label().describe(rival.job().id());
+      if (givesWay && !rival.label().isUpkeep() && rival.silentMs() < Lifetimes.DEAD_JOB.toMillis()) {
+        throw new CannotCommit("it gave way to " + other + "; wait until that ends, or abort it if it has crashed");
+      }
       if (rival.ifAborted() == Aborter.Outcome.RUNNING) {
-        throw new CannotCommit(
-            "another overwrite of the same directories, transaction %s, is open, and that job or this one has no atomic put-if-absent, so aborting it is not safe; wait until it ends, or has been silent for an hour"
-                .formatted(rival.job().id()));
+        throw new CannotCommit(other + ", is open, and that job or this one has no atomic put-if-absent, so aborting it is not safe; wait until it ends, or has been silent for an hour");
       }
     }
   }
 
-  private void abort(Job rival, View view) throws IOException {
-    String reason =
-        "another overwrite of the same directories, transaction " + job.id() + ", took its place";
-    if (new Aborter(storage, view.age()).abort(rival, reason) == Aborter.Outcome.ABORTED) {
-      LOG.warn("Transaction {} aborted the rival overwrite {}", job.id(), rival.id());
+  private void abort(Rival rival, View view) throws IOException {
+    String reason = kind + ", " + job.label().describe(job.id()) + ", took its place";
+    if (new Aborter(storage, view.age()).abort(rival.job(), reason) == Aborter.Outcome.ABORTED) {
+      LOG.warn("Transaction {} aborted its rival, {}", job.id(), Text.printable(rival.label().describe(rival.job().id())));
     }
   }
 }

@@ -41,13 +41,12 @@ final class SeenFiles {
     this.areRetained = areRetained;
   }
 
-  /** The visible files, by directory. Reads only those that are retained and may well recur. */
-  static Map<String, List<RemovedFile>> in(
-      Storage storage, View view, WrittenFiles written, boolean areRetained) throws IOException {
+  /** These visible files, by directory. Reads only those that are retained and may well recur. */
+  static Map<String, List<RemovedFile>> in(Storage storage, View view, List<FileInfo> files, WrittenFiles written, boolean areRetained) throws IOException {
     SeenFiles seen = new SeenFiles(storage, view, written, areRetained);
     Map<String, List<RemovedFile>> byDirectory = new TreeMap<>();
     List<FileInfo> toRead = new ArrayList<>();
-    for (FileInfo file : view.files()) {
+    for (FileInfo file : files) {
       if (seen.needsChecksum(file)) {
         toRead.add(file);
       } else {

@@ -1,5 +1,11 @@
 package io.tidemark.commit.internal;
 
+import io.tidemark.core.internal.marker.WriteKey;
+import io.tidemark.core.internal.Claim;
+import io.tidemark.core.internal.Lifetimes;
+import io.tidemark.core.internal.marker.CommitNotes;
+import java.time.Duration;
+
 import io.tidemark.core.CommitFailedException;
 import io.tidemark.core.internal.Decision;
 import io.tidemark.core.internal.Environment;
@@ -35,6 +41,7 @@ final class Transaction {
   private final Operation operation;
   private final Heartbeat heartbeat;
   private final Stopwatch age;
+ private final Optional<Keys> keys;
 
   /** Those of the tasks that have reported and, once the job commits, exactly the winners'. */
   private WrittenFiles files = new WrittenFiles();
@@ -54,6 +61,7 @@ final class Transaction {
     this.operation = operation;
     this.age = age;
     this.heartbeat = heartbeat;
+ this.keys = Optional.ofNullable(job.label().key()).map(key -> new Keys(storage, job.output(), key));
   }
 
   JobSpec spec() {
@@ -73,8 +81,22 @@ final class Transaction {
     files = new WrittenFiles();
   }
 
+  Optional<Keys> keys() {
+    return keys;
+  }
+
+  /** Before all else, since a duplicate must disturb nobody. */
+  void settleKey() throws IOException {
+    if (heartbeat.isOutOfTouch()) {
+      throw new CannotCommit(SILENT);
+    }
+    if (keys.isPresent()) {
+      keys.get().settle(job);
+    }
+  }
+
   /** Steps 3 and 4: all that can fail without consequence. */
-  Prepared prepare() throws IOException {
+  Prepared prepare(long rows, boolean isSplit, String catalogChange) throws IOException {
     if (heartbeat.isOutOfTouch()) {
       throw new CannotCommit(SILENT);
     }
@@ -86,8 +108,10 @@ final class Transaction {
       sync();
     }
     heartbeat.stopBeforeCommit();
-    LastLook last = LastLook.at(storage, context.settings(), job, replacement);
-    CommitRecord record = replacement.toRecord(job, files, last.heartbeat(), context.settings());
+    LastLook last = LastLook.at(storage, context.settings(), job, operation, replacement);
+    Duration history = context.settings().retainHistory();
+    CommitNotes notes = new CommitNotes(job.label().withTree(null), storage.environment().wallMs(), rows, history.equals(Lifetimes.COMMIT_RECORD) ? 0 : history.toMillis(), isSplit, catalogChange);
+    CommitRecord record = replacement.toRecord(job, files, last.heartbeat(), context.settings(), notes);
     checkSize(record);
     checkMayCommit();
     return new Prepared(record, replacement, last.flag());
@@ -104,9 +128,7 @@ final class Transaction {
     isClosed = true;
     CommitRecord outcome =
         storage.ledger().decide(job.key(), prepared.record(), () -> !heartbeat.mayPassForDead());
-    if (!outcome.isCommitted()) {
-      deleteFiles();
-      throw failure(outcome.reason());
+    if (!outcome.isCommitted()) { cleanUpAfterAbort(); throw failure(outcome.reason());
     }
     if (!outcome.equals(prepared.record())) {
       throw new IllegalStateException(
@@ -126,7 +148,8 @@ final class Transaction {
     for (WriteContext.Upkeep each : context.upkeep()) {
       upkeep.add(work.start("finish its upkeep", () -> each.after(job.key())));
     }
-    boolean hasDeleted =
+    keys.ifPresent(each -> upkeep.add(work.start("write its key's receipt", () -> each.afterCommit(job))));
+boolean hasDeleted =
         new AfterCommit(storage, job, record).run(prepared.replacement(), attemptsMayBeLost, flag);
     upkeep.forEach(work::await);
     LOG.info(
@@ -178,14 +201,19 @@ final class Transaction {
     // Only this object could commit its own files, and it never will, so they may go first.
     CommitRecord outcome =
         aborter.abortAsOwner(job.key(), job.mode(), reason, isOwn ? this::deleteFiles : () -> {});
-    if (!outcome.isCommitted()) {
-      deleteFiles();
-    }
-    return Optional.of(outcome);
+    if (!outcome.isCommitted()) { cleanUpAfterAbort(); } return Optional.of(outcome);
   }
 
-  private void deleteFiles() {
-    new AfterAbort(storage, job).run(operation, files);
+  /** While files are left, so is the claim, which leads a retry to them. */
+  private void cleanUpAfterAbort() {
+    WriteKey key = job.label().key();
+    if (deleteFiles() && key != null) {
+      new BestEffort(storage, job).attempt("free its key", () -> keys.orElseThrow().release(Claim.of(job.id(), key)));
+    }
+  }
+
+  private boolean deleteFiles() {
+    return new AfterAbort(storage, job).run(operation, files);
   }
 
   /** The old files are about to be deleted, so a power loss must not take the new ones too. */

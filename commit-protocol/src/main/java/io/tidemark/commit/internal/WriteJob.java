@@ -1,5 +1,10 @@
 package io.tidemark.commit.internal;
 
+import io.tidemark.core.internal.Claim;
+import io.tidemark.core.internal.marker.Label;
+import io.tidemark.core.internal.marker.CommitNotes;
+import java.util.Collection;
+
 import io.tidemark.core.CommitFailedException;
 import io.tidemark.core.CommitStateUnknownException;
 import io.tidemark.core.internal.Stopwatch;
@@ -28,6 +33,7 @@ public final class WriteJob {
   private final WriteContext context;
   private final Storage storage;
   private final Operation operation;
+ private final CatalogStep catalog;
   private final Stopwatch age;
   private final Consumer<String> onStopped;
   private final Transaction main;
@@ -37,16 +43,15 @@ public final class WriteJob {
 
   private JobSpec spec;
   private boolean hasEnded;
+ private boolean owesCatalog;
 
   private WriteJob(
       WriteContext context,
-      JobSpec spec,
-      Operation operation,
-      Stopwatch age,
-      Consumer<String> onStopped) {
+      JobSpec spec, Operation operation, CatalogStep catalog, Stopwatch age, Consumer<String> onStopped) {
     this.context = context;
     this.storage = context.storage();
     this.operation = operation;
+ this.catalog = catalog;
     this.age = age;
     this.spec = spec;
     this.onStopped = onStopped;
@@ -60,34 +65,36 @@ public final class WriteJob {
    *
    * @param onStopped told, from another thread, why the job can no longer commit
    */
-  public static WriteJob begin(
-      WriteContext context,
-      String output,
-      String id,
-      Operation operation,
-      Consumer<String> onStopped)
-      throws IOException {
+  public static WriteJob begin(WriteContext context, JobRequest request, Consumer<String> onStopped) throws IOException {
     Storage storage = context.storage();
     Stopwatch age = storage.stopwatch();
-    JobSpec spec =
-        markRoot(storage, JobSpec.of(output, id, operation.mode(), storage.environment().wallMs()));
+    Operation operation = request.operation();
+    JobSpec spec = markRoot(storage, request.spec(storage.environment().wallMs()));
+    Collection<String> places = operation instanceof Operation.Swap swap ? swap.directories() : operation.trees();
     for (JobSpec outside :
-        operation.trees().stream()
-            .map(spec::covering)
+        places.stream().map(spec::covering)
             .filter(part -> !part.equals(spec))
             .distinct()
             .toList()) {
       mark(storage, outside);
     }
-    WriteJob job = new WriteJob(context, spec, operation, age, onStopped);
-    operation.trees().forEach(job::covering);
+    WriteJob job = new WriteJob(context, spec, operation, request.catalog(), age, onStopped);
+    places.forEach(job::covering);
     try {
+      if (job.main.keys().isPresent()) {
+        job.main.keys().get().claim(spec);
+      }
       job.holdFlags();
     } catch (IOException | RuntimeException e) {
-      job.abort("it could not take _SUCCESS away: " + e); // Engines do not, after a failed set-up.
+      job.abort("it could not begin: " + e); // Engines do not, after a failed set-up.
       throw e;
     }
     return job;
+  }
+
+  /** The same for a job that says nothing of itself. */
+  public static WriteJob begin(WriteContext context, String output, String id, Operation operation, Consumer<String> onStopped) throws IOException {
+    return begin(context, new JobRequest(output, id, operation, Label.NONE), onStopped);
   }
 
   /**
@@ -99,7 +106,7 @@ public final class WriteJob {
       WriteContext context, JobSpec spec, String reason) {
     Operation operation =
         spec.mode() == Mode.APPEND ? new Operation.Append() : new Operation.Overwrite(List.of());
-    return new WriteJob(context, spec, operation, context.storage().stopwatch(), ignored -> {})
+    return new WriteJob(context, spec, operation, CatalogStep.NONE, context.storage().stopwatch(), ignored -> {})
         .main.abort(reason, /* isOwn= */ false);
   }
 
@@ -118,16 +125,38 @@ public final class WriteJob {
    * Commits exactly these files.
    *
    * @param attemptsMayBeLost false if no task ran twice, which saves listing the directories
-   * @throws CommitFailedException if the job is aborted instead
+   * @return false if another job has committed its key, so that this one has left nothing
+ * @throws CommitFailedException if the job is aborted instead
    * @throws CommitStateUnknownException if the store did not say
    */
-  public void commit(WrittenFiles written, boolean attemptsMayBeLost) {
+  public boolean commit(WrittenFiles written, boolean attemptsMayBeLost) {
+    try {
+      commitAll(written, attemptsMayBeLost);
+      return true;
+    } catch (CommitFailedException failure) {
+      tellCatalog(CatalogStep.Outcome.ABORTED);
+      if (isDuplicate(failure)) {
+        return false;
+      }
+      throw failure;
+    } finally {
+      tellCatalog(CatalogStep.Outcome.UNKNOWN);
+    }
+  }
+
+  private void commitAll(WrittenFiles written, boolean attemptsMayBeLost) {
     List<Transaction> parts = endWith(written);
     List<Transaction.Prepared> prepared = new ArrayList<>();
     int committed = 0;
     try {
+      if (parts.size() > 1 && main.keys().isPresent()) {
+        throw new CannotCommit("it has a key, which cannot hold for the partition location %s, as that commits on its own; write there without a key".formatted(parts.get(1).spec().root()));
+      }
+      main.settleKey();
+      owesCatalog = true;
+      String catalogChange = catalog.beforeRecord(spec.key(), written.directories());
       for (Transaction part : parts) {
-        prepared.add(part.prepare());
+        prepared.add(part.prepare(prepared.isEmpty() ? written.rows() : CommitNotes.UNKNOWN, parts.size() > 1, prepared.isEmpty() ? catalogChange : ""));
       }
       for (Transaction outside :
           parts.subList(1, parts.size())) { // So that the job fails as a whole.
@@ -139,7 +168,9 @@ public final class WriteJob {
       for (Transaction part : parts) {
         Transaction.Prepared own = prepared.get(committed);
         part.decide(own);
-        committed++;
+        if (++committed == parts.size()) {
+          tellCatalog(CatalogStep.Outcome.COMMITTED);
+        }
         hasDeleted &=
             part.finish(own, attemptsMayBeLost, parts.size() == 1 ? flag : OutputFlag.LEAVE);
       }
@@ -161,8 +192,32 @@ public final class WriteJob {
     return recorded.equals(reason) ? Optional.empty() : Optional.of(main.failure(recorded));
   }
 
+  private void tellCatalog(CatalogStep.Outcome outcome) {
+    if (owesCatalog) {
+      owesCatalog = false;
+      new BestEffort(storage, spec).attempt("bring the catalog up to date", () -> catalog.afterRecord(outcome));
+    }
+  }
+
+  /** For a job that is aborted: whether another has committed its key, which is then logged. */
+ public boolean isDuplicate(CommitFailedException failure) {
+    try {
+      Keys keys = main.keys().orElse(null);
+      Optional<Claim> holder = keys == null ? Optional.empty() : keys.awaitHolder();
+      holder.ifPresent(found -> main.keys().orElseThrow().logDuplicate(found));
+      return holder.isPresent();
+    } catch (IOException e) {
+      failure.addSuppressed(e);
+      return false;
+    }
+  }
+
   private void holdFlags() throws IOException {
-    if (!operation.trees().isEmpty()) {
+    if (operation instanceof Operation.Swap) {
+      for (Transaction part : byRoot.values()) {
+        OldFlags.holdIn(storage, part.spec(), ((Operation.Swap) part.operation()).directories());
+      }
+    } else if (!operation.trees().isEmpty()) {
       for (Transaction part : byRoot.values()) {
         OldFlags.holdAll(storage, part.spec(), part.operation().trees());
       }

@@ -1,5 +1,7 @@
 package io.tidemark.commit.internal;
 
+import io.tidemark.core.internal.marker.CommitNotes;
+
 import io.tidemark.core.internal.Locations;
 import java.io.Serializable;
 import java.util.ArrayList;
@@ -14,6 +16,17 @@ public final class WrittenFiles implements Serializable {
   private static final long serialVersionUID = 1;
 
   private final TreeMap<String, TreeMap<String, Long>> sizesByDirectory = new TreeMap<>();
+
+  private long rows = CommitNotes.UNKNOWN;
+
+  public void countRows(long more) {
+    rows = Math.max(0, rows) + more;
+  }
+
+  /** Of the whole job, if its engine has counted them. */
+  public long rows() {
+    return rows;
+  }
 
   public void add(String location, long size) {
     sizesIn(Locations.parent(location)).put(Locations.name(location), size);

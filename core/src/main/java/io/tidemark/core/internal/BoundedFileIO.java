@@ -119,6 +119,13 @@ final class BoundedFileIO extends ForwardingFileIO {
   }
 
   @Override
+  public void copy(FileInfo file, String location) throws IOException {
+    try (Slot ignored = RequestSlots.take(location)) {
+      super.copy(file, location);
+    }
+  }
+
+  @Override
   public void deleteFile(String location) throws IOException {
     try (Slot ignored = RequestSlots.take(location)) {
       super.deleteFile(location);

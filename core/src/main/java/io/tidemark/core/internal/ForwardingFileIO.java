@@ -89,6 +89,11 @@ public abstract class ForwardingFileIO implements FileIO {
   }
 
   @Override
+  public void copy(FileInfo file, String location) throws IOException {
+    delegate.copy(file, location);
+  }
+
+  @Override
   public void deleteFile(String location) throws IOException {
     delegate.deleteFile(location);
   }

@@ -1,5 +1,7 @@
 package io.tidemark.core.internal;
 
+import io.tidemark.core.internal.marker.Label;
+
 import io.tidemark.core.CommitStateUnknownException;
 import io.tidemark.core.FileIO;
 import io.tidemark.core.FileInfo;
@@ -98,7 +100,18 @@ public final class Ledger {
 
   /** Notes that the files which a job removed from a directory are deleted. */
   public void markCleared(String directory, String id) throws IOException {
-    put(Locations.child(directory, Names.cleared(id)), out -> {});
+    putEmpty(Locations.child(directory, Names.cleared(id)));
+  }
+
+  /** Makes sure that a file exists whose name says all. */
+  public void putEmpty(String location) throws IOException {
+    put(location, out -> {});
+  }
+
+  /** What a job has said of itself. Empty once its root's {@code _started_} is gone. */
+  public Label labelOf(TransactionKey key) throws IOException {
+    Optional<FileInfo> marker = io.stat(key.heartbeatLocation());
+    return marker.isEmpty() ? Label.NONE : readStarted(marker.get()).map(Started::label).orElse(Label.NONE);
   }
 
   /**

@@ -1,5 +1,7 @@
 package io.tidemark.core.internal;
 
+import org.slf4j.LoggerFactory;
+
 import java.io.Serializable;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
@@ -16,10 +18,12 @@ public record Settings(
     boolean autoVacuum,
     Duration vacuumHorizon,
     boolean directWrite,
-    boolean successMarker)
-    implements Serializable {
+    boolean successMarker, Duration retainHistory, boolean conflictCheck) implements Serializable {
 
   public static final String RETAIN_REPLACED = "tidemark.retain-replaced";
+  public static final String RETAIN_HISTORY = "tidemark.retain-history";
+  public static final String CONFLICT_CHECK = "tidemark.conflict-check";
+  public static final String OPTIMIZE_FILE_SIZE = "tidemark.optimize.file-size";
   public static final String AUTO_VACUUM = "tidemark.vacuum.auto";
   public static final String VACUUM_HORIZON = "tidemark.vacuum.horizon";
   public static final String DIRECT_WRITE = "tidemark.direct-write";
@@ -36,6 +40,10 @@ public record Settings(
   private static final Map<String, Long> UNIT_MS =
       Map.of("ms", 1L, "s", 1000L, "m", 60_000L, "min", 60_000L, "h", 3_600_000L, "d", 86_400_000L);
 
+  public Settings(Duration retainReplaced, boolean autoVacuum, Duration vacuumHorizon, boolean directWrite, boolean successMarker) {
+    this(retainReplaced, autoVacuum, vacuumHorizon, directWrite, successMarker, Lifetimes.COMMIT_RECORD, true);
+  }
+
   public static Settings from(Configuration conf) {
     SettingKeys.warnOfIgnored(conf);
     return new Settings(
@@ -43,7 +51,11 @@ public record Settings(
         flag(conf, AUTO_VACUUM, DEFAULTS.autoVacuum),
         duration(conf, VACUUM_HORIZON, DEFAULTS.vacuumHorizon),
         flag(conf, DIRECT_WRITE, DEFAULTS.directWrite),
-        flag(conf, SUCCESS_MARKER, DEFAULTS.successMarker));
+        flag(conf, SUCCESS_MARKER, DEFAULTS.successMarker), history(conf), flag(conf, CONFLICT_CHECK, DEFAULTS.conflictCheck));
+  }
+
+  public Settings withoutSuccessMarker() {
+    return new Settings(retainReplaced, autoVacuum, vacuumHorizon, directWrite, false, retainHistory, conflictCheck);
   }
 
   /** Unlike Hadoop's {@code getBoolean}, this refuses what is neither true nor false. */
@@ -77,6 +89,15 @@ public record Settings(
   public static IllegalArgumentException badValue(String key, String value, String remedy) {
     return new IllegalArgumentException(
         "Bad value '%s' for %s. %s".formatted(Text.printable(value), key, remedy));
+  }
+
+  private static Duration history(Configuration conf) {
+    Duration asked = duration(conf, RETAIN_HISTORY, DEFAULTS.retainHistory);
+    if (asked.compareTo(Lifetimes.COMMIT_RECORD) >= 0) {
+      return asked;
+    }
+    Text.warnOnce(LoggerFactory.getLogger(Settings.class), RETAIN_HISTORY + " is taken as 1h, since readers need a commit's markers for that long.");
+    return Lifetimes.COMMIT_RECORD;
   }
 
   private static Duration duration(Configuration conf, String key, Duration byDefault) {

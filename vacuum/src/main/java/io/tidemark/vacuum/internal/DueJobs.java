@@ -1,5 +1,7 @@
 package io.tidemark.vacuum.internal;
 
+import io.tidemark.vacuum.internal.job.Retention;
+
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.Lifetimes;
 import io.tidemark.core.internal.Locations;
@@ -151,7 +153,7 @@ final class DueJobs {
   private boolean isOld(FileInfo marker) {
     return Names.isStarted(marker.name())
         ? now.isOlder(marker.modifiedMs(), settings.vacuumHorizon())
-        : now.isOlder(marker.modifiedMs(), Lifetimes.COMMIT_RECORD) || hasJustLostRetention(marker);
+        : now.isOlder(marker.modifiedMs(), settings.retainHistory()) || hasJustLostRetention(marker) || hasJustReached(marker, Lifetimes.COMMIT_RECORD);
   }
 
   private boolean mayHideGarbage(FileInfo marker) {
@@ -171,10 +173,15 @@ final class DueJobs {
   }
 
   private boolean isDue(FileInfo marker, CommitRecord record, boolean isBatchFull) {
-    boolean retainsFiles = record.retainMs() > 0 && record.removedFiles() > 0;
-    return retainsFiles
-        ? now.isOlder(marker.modifiedMs(), Duration.ofMillis(record.retainMs()))
-        : isBatchFull && now.isOlder(marker.modifiedMs(), Lifetimes.COMMIT_RECORD);
+    Duration lifetime = Retention.DEFAULT.ofMarkers(record);
+    Duration retention = Duration.ofMillis(record.retainMs());
+    if (retention.isZero() || record.removedFiles() == 0) {
+      return isBatchFull && now.isOlder(marker.modifiedMs(), lifetime);
+    }
+    // A record that stays for its history is vacuumed once for its files, and again to retire it.
+    return record.notes().historyMs() > 0
+        ? hasJustReached(marker, retention) || now.isOlder(marker.modifiedMs(), lifetime)
+        : now.isOlder(marker.modifiedMs(), retention);
   }
 
   /** An abort is vacuumed once for its late files, and again when it can be retired. */

@@ -1,5 +1,8 @@
 package io.tidemark.vacuum.internal;
 
+import io.tidemark.vacuum.internal.delete.DeleteSequence;
+import io.tidemark.core.internal.marker.Names;
+
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Storage;
@@ -72,24 +75,47 @@ public final class Maintenance {
 
   public Result strip(String location) throws IOException {
     String top = InventoryTaker.existingDirectory(storage, location);
-    return carryOut(new StripPlanner(inventories.ofTrees(List.of(top)), top).plan(), new Report())
-        .finish();
+    Inventory inventory = inventories.ofTrees(List.of(top));
+    return finishWithReceipts(inventory, carryOut(new StripPlanner(inventory, top).plan(), new Report()), List.of());
   }
 
   public Result purge(String location) throws IOException {
     String top = InventoryTaker.existingDirectory(storage, location);
     Inventory inventory = inventories.ofTrees(List.of(top));
-    return carryOut(new PurgePlanner(inventory, top).plan(indexesIn(inventory)), new Report())
-        .finish();
+    DeletePlan plan = new PurgePlanner(inventory, top).plan(treesNamed(PurgePlanner.INDEX_DIRECTORY, inventory));
+    return finishWithReceipts(inventory, carryOut(plan, new Report()), plan.directories());
   }
 
-  private Map<String, List<FileInfo>> indexesIn(Inventory inventory) throws IOException {
+  /** Receipts go last: while a job's files may be left, its key must hold. */
+  private Result finishWithReceipts(Inventory inventory, Report report, Collection<String> emptied) throws IOException {
+    report.check();
+    DeleteSequence receipts = new DeleteSequence();
+    List<String> directories = new ArrayList<>();
+    for (List<FileInfo> entries : treesNamed(Names.OWN_DIRECTORY, inventory).values()) {
+      for (FileInfo entry : entries) {
+        if (entry.isFile()) {
+          receipts.add(entry, Result.Reason.MARKER);
+        } else if (entry.kind() == FileInfo.Kind.DIRECTORY) {
+          directories.add(entry.location());
+        }
+      }
+    }
+    if (!directories.isEmpty()) {
+      directories.addAll(emptied);
+      report.warn("The receipts of %d keys go too, so a job with one of those keys would write again.".formatted(receipts.files().count()));
+      carryOut(new DeletePlan(storage.stopwatch(), List.of(receipts), directories), report);
+    }
+    return report.finish();
+  }
+
+  /** Each hidden directory of this name, and all below it, by the directory that holds it. */
+ private Map<String, List<FileInfo>> treesNamed(String name, Inventory inventory) throws IOException {
     Map<String, List<FileInfo>> byDirectory = new HashMap<>();
     for (ListedDirectory directory : inventory.directories()) {
-      FileInfo index = directory.subdirectories().get(PurgePlanner.INDEX_DIRECTORY);
-      if (index != null && index.kind() == FileInfo.Kind.DIRECTORY) {
-        List<FileInfo> entries = new ArrayList<>(List.of(index));
-        storage.io().listPrefix(index.location(), entries::add);
+      FileInfo top = directory.subdirectories().get(name);
+      if (top != null && top.kind() == FileInfo.Kind.DIRECTORY) {
+        List<FileInfo> entries = new ArrayList<>(List.of(top));
+        storage.io().listPrefix(top.location(), entries::add);
         byDirectory.put(directory.location(), entries);
       }
     }

@@ -1,5 +1,15 @@
 package io.tidemark.commit.internal.mapreduce;
 
+import java.util.Objects;
+import java.util.Locale;
+import io.tidemark.core.internal.LabelSettings;
+import io.tidemark.commit.internal.Keys;
+import io.tidemark.commit.internal.JobRequest;
+import io.tidemark.core.internal.marker.WriteKey;
+import org.apache.hadoop.mapreduce.MRJobConfig;
+import io.tidemark.core.internal.marker.Label;
+import io.tidemark.commit.internal.SharedKeys;
+
 import io.tidemark.commit.internal.JobSpec;
 import io.tidemark.commit.internal.Operation;
 import io.tidemark.commit.internal.StreamSinks;
@@ -46,8 +56,11 @@ final class MasterJob {
     Optional<Mode> asked = JobOptions.mode(conf);
     WriteContext writeContext = WriteContext.of(conf);
     Storage storage = writeContext.storage();
+    Label label = label(context, asked.orElse(Mode.APPEND), output);
+    WriteKey key = label.key();
+    SharedKeys.refuseSecondUse(conf, output, key);
     abortEarlierMasters(context, output);
-    if (asked.isEmpty()) {
+    if (asked.isEmpty() && (key == null || new Keys(storage, output, key).holder().isEmpty())) {
       checkHoldsNoData(storage, output);
     }
     JobIds ids = new JobIds(context, output);
@@ -59,12 +72,17 @@ final class MasterJob {
     String id = ids.assign(storage);
     WriteJob job =
         WriteJob.begin(
-            writeContext,
-            output,
-            id,
-            operation,
-            why -> LOG.error("Transaction {} cannot commit: {}", id, Text.printable(why)));
+            writeContext, new JobRequest(output, id, operation, label), why -> LOG.error("Transaction {} cannot commit: {}", id, Text.printable(why)));
     return new MasterJob(storage, ids, job);
+  }
+
+  private static Label label(JobContext context, Mode mode, String output) throws IOException {
+    Configuration conf = context.getConfiguration();
+    if (JobIds.isSubmitted(context) || !LabelSettings.namesApplication(conf)) {
+      conf = new Configuration(conf);
+      LabelSettings.nameApplication(conf, String.valueOf(context.getJobID()), Objects.toString(conf.getRaw(MRJobConfig.JOB_NAME), ""));
+    }
+    return LabelSettings.label(conf, mode.name().toLowerCase(Locale.ROOT), output);
   }
 
   /** A restarted master runs every task again, so no earlier one may ever commit. */
@@ -73,8 +91,7 @@ final class MasterJob {
     for (String id : ids.earlier()) {
       WriteContext writeContext = WriteContext.of(context.getConfiguration());
       Optional<JobSpec> earlier = ids.find(writeContext.storage(), id);
-      if (earlier.isPresent()) {
-        abortEarlier(writeContext, earlier.get());
+      if (earlier.isPresent()) { abortEarlier(writeContext, earlier.get(), LabelSettings.key(context.getConfiguration(), output).isPresent());
       }
     }
   }
@@ -90,11 +107,16 @@ final class MasterJob {
         new OutputAudit(storage, job.spec(), context, latest, written).run();
     if (audit.fault().isPresent()) {
       String reason = audit.fault().get();
-      throw abort(reason).orElseGet(() -> failure(reason));
+      CommitFailedException failure = abort(reason).orElseGet(() -> failure(reason));
+      if (job.isDuplicate(failure)) { // The job that took its place has deleted its files.
+        return;
+      }
+      throw failure;
     }
     hasEnded = true;
     try {
       job.commit(written, audit.hasLosers());
+ SharedKeys.noteUse(context.getConfiguration(), job.spec().output(), job.spec().label().key());
       reports.delete(all);
     } catch (CommitFailedException aborted) {
       reports.delete(all);
@@ -143,10 +165,10 @@ final class MasterJob {
     return new CommitFailedException(id(), Text.printable(message));
   }
 
-  private static void abortEarlier(WriteContext context, JobSpec earlier) throws IOException {
+  private static void abortEarlier(WriteContext context, JobSpec earlier, boolean hasKey) throws IOException {
     Optional<CommitRecord> record =
         WriteJob.abortEarlier(context, earlier, "its application master was restarted");
-    if (record.isEmpty() || record.get().isCommitted()) {
+    if (!hasKey && (record.isEmpty() || record.get().isCommitted())) {
       String state = record.isEmpty() ? "could not be aborted" : "has committed";
       throw new IOException(
           Text.printable(

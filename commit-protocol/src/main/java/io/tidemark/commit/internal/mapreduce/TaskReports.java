@@ -1,5 +1,7 @@
 package io.tidemark.commit.internal.mapreduce;
 
+import io.tidemark.core.internal.marker.Names;
+
 import io.tidemark.commit.internal.JobSpec;
 import io.tidemark.commit.internal.WrittenFiles;
 import io.tidemark.core.FileInfo;
@@ -39,7 +41,7 @@ final class TaskReports {
   TaskReports(Storage storage, JobSpec job) {
     this.storage = storage;
     this.job = job;
-    this.prefix = "_staged_" + job.id() + "_task-";
+    this.prefix = Names.stagedPrefix(job.id()) + "task-";
   }
 
   /** "Exists" is success: only this attempt writes the name. */

@@ -18,11 +18,13 @@ public final class CommitRecord implements MarkerBody {
   private final long retainMs;
   private final String reason;
   private final SortedMap<String, Entry> entries;
+ private final CommitNotes notes;
   private volatile @Nullable Winners winners;
   private volatile @Nullable Set<String> allRemoved;
 
   private CommitRecord(
-      boolean committed, Mode mode, long retainMs, String reason, Map<String, Entry> entries) {
+      boolean committed, Mode mode, long retainMs, String reason, Map<String, Entry> entries, CommitNotes notes) {
+ this.notes = notes;
     this.committed = committed;
     this.mode = mode;
     this.retainMs = retainMs;
@@ -34,13 +36,17 @@ public final class CommitRecord implements MarkerBody {
 
   /** The entries are keyed by their path from the root, which is empty for the root itself. */
   public static CommitRecord committed(Mode mode, long retainMs, Map<String, Entry> entries) {
-    return new CommitRecord(true, mode, retainMs, "", entries);
+    return committed(mode, retainMs, entries, CommitNotes.NONE);
+  }
+
+  public static CommitRecord committed(Mode mode, long retainMs, Map<String, Entry> entries, CommitNotes notes) {
+    return new CommitRecord(true, mode, retainMs, "", entries, notes);
   }
 
   /** The reason completes "The job was aborted: ...", for the job's owner to read. */
   public static CommitRecord aborted(Mode mode, String reason) {
     String brief = reason.substring(0, Math.min(reason.length(), MAX_REASON_LENGTH));
-    return new CommitRecord(false, mode, 0, brief, Map.of());
+    return new CommitRecord(false, mode, 0, brief, Map.of(), CommitNotes.NONE);
   }
 
   public boolean isCommitted() {
@@ -58,6 +64,15 @@ public final class CommitRecord implements MarkerBody {
 
   public String reason() {
     return reason;
+  }
+
+  public CommitNotes notes() {
+    return notes;
+  }
+
+  /** An abort has none. Its job's is in the root's {@code _started_}. */
+  public Label label() {
+    return notes.label();
   }
 
   /** Always holds the root's. */
@@ -107,7 +122,7 @@ public final class CommitRecord implements MarkerBody {
         && mode == record.mode
         && retainMs == record.retainMs
         && reason.equals(record.reason)
-        && entries.equals(record.entries);
+        && entries.equals(record.entries) && notes.equals(record.notes);
   }
 
   @Override

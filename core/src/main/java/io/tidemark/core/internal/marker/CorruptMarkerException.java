@@ -22,12 +22,8 @@ public final class CorruptMarkerException extends IOException {
     return new CorruptMarkerException(location, true, problem, remedy(location));
   }
 
-  static CorruptMarkerException tooNew(String location, String version) {
-    return new CorruptMarkerException(
-        location,
-        false,
-        "it has format version " + version + ", and this release reads " + MarkerBody.VERSION,
-        "Upgrade Tidemark.");
+  static CorruptMarkerException tooNew(String location, String what) {
+    return new CorruptMarkerException(location, false, "it has " + what + ", which this release does not know", "Upgrade Tidemark.");
   }
 
   /** What to do about a marker that is damaged or empty. */

@@ -2,6 +2,11 @@ package io.tidemark.core.internal.marker;
 
 /** What a marker says. An {@link Entry} on its own is a local {@code _committed_}. */
 public sealed interface MarkerBody permits Started, CommitRecord, Entry {
-  /** The newest version of the format that this release reads, and the one that it writes. */
+  /** The version of every marker that release 0.1.0 does right by. */
   int VERSION = 1;
+
+  /** The version of a marker that names, in {@code requires}, what a release must know to use it. */
+  int VERSION_WITH_FEATURES = 2;
+
+  String KEYS_FEATURE = "keys";
 }

@@ -1,5 +1,7 @@
 package io.tidemark.core.internal.marker;
 
+import java.util.function.UnaryOperator;
+
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
@@ -34,6 +36,14 @@ public final class MarkerReader {
   private long startMs;
   private Started.Put put = Started.Put.UNSTATED;
   private boolean isCleared;
+  private long version = MarkerBody.VERSION;
+  private List<String> features = List.of();
+  private Label label = Label.NONE;
+  private long timeMs = CommitNotes.UNKNOWN;
+  private long rows = CommitNotes.UNKNOWN;
+  private long historyMs;
+  private boolean isSplit;
+  private String catalog = "";
 
   private MarkerReader(String location, JsonParser json) {
     this.location = location;
@@ -82,18 +92,28 @@ public final class MarkerReader {
         case "startMs" -> startMs = readNumber(field);
         case "atomic" -> put = readBoolean(field) ? Started.Put.ATOMIC : Started.Put.NOT_ATOMIC;
         case "cleared" -> isCleared = readBoolean(field);
+        case "requires" -> readFeatures();
+        case "job" -> label = readLabel();
+        case "timeMs" -> timeMs = readNumber(field);
+        case "rows" -> rows = readNumber(field);
+        case "historyMs" -> historyMs = readNumber(field);
+        case "split" -> isSplit = readBoolean(field);
+        case "catalog" -> catalog = String.join("", readArray(field, this::readString));
         case "dirs" -> readDirectories();
         default -> readList(field, ownLists);
       }
     }
     require(json.nextToken() == null, "more text follows its JSON object");
+    if (version == MarkerBody.VERSION_WITH_FEATURES && features.isEmpty()) {
+      throw CorruptMarkerException.tooNew(location, "format version 2 without 'requires'");
+    }
   }
 
   private Started asStarted() throws IOException {
     if (dir == null || !Names.isPlainPath(dir)) {
       throw damaged("'dir' is missing, is absolute or leaves its directory");
     }
-    return new Started(parsedMode(), dir, startMs, put);
+    return new Started(parsedMode(), dir, startMs, put, label);
   }
 
   private MarkerBody asCommitted() throws IOException {
@@ -105,7 +125,7 @@ public final class MarkerReader {
     entries.put("", own);
     require(retainMs >= 0, "'retainMs' is negative");
     if (state.equals("committed")) {
-      return CommitRecord.committed(parsedMode(), retainMs, entries);
+      return CommitRecord.committed(parsedMode(), retainMs, entries, new CommitNotes(label, timeMs, rows, historyMs, isSplit, catalog));
     }
     require(state.equals("aborted"), "'state' is neither committed nor aborted");
     require(entries.values().stream().allMatch(Entry::isEmpty), "it is an abort that lists files");
@@ -118,11 +138,40 @@ public final class MarkerReader {
   }
 
   private void readVersion() throws IOException {
-    long version = readNumber("version");
-    if (version > MarkerBody.VERSION) {
-      throw CorruptMarkerException.tooNew(location, json.getText());
+    version = readNumber("version");
+    if (version > MarkerBody.VERSION_WITH_FEATURES) {
+      throw CorruptMarkerException.tooNew(location, "format version " + version);
     }
     require(version > 0, "'version' is not positive");
+  }
+
+  private void readFeatures() throws IOException {
+    features = readArray("requires", this::readString);
+    for (String feature : features) {
+      if (!feature.equals(MarkerBody.KEYS_FEATURE)) {
+        throw CorruptMarkerException.tooNew(location, "the feature '" + feature + "'");
+      }
+    }
+  }
+
+  private Label readLabel() throws IOException {
+    require(json.currentToken() == JsonToken.START_OBJECT, "'job' is not an object");
+    Map<String, String> texts = new HashMap<>();
+    long keyVersion = WriteKey.UNORDERED;
+    for (String field = nextField(); field != null; field = nextField()) {
+      switch (field) {
+        case "operation", "user", "appId", "appName", "userMetadata", "reverts", "key", "keyDir", "tree" -> texts.put(field, readString(field));
+        case "keyVersion" -> keyVersion = readNumber(field);
+        default -> json.skipChildren();
+      }
+    }
+    UnaryOperator<String> text = field -> texts.getOrDefault(field, "");
+    if (!Names.isPlainPath(text.apply("keyDir"))) {
+      throw leavesDirectory(text.apply("keyDir"));
+    }
+    return new Label(text.apply("operation"), new Label.Author(text.apply("user"), text.apply("appId"), text.apply("appName")),
+        text.apply("userMetadata"), text.apply("reverts"),
+        texts.containsKey("key") ? new WriteKey(text.apply("key"), keyVersion, text.apply("keyDir")) : null, texts.get("tree"));
   }
 
   private void readDirectories() throws IOException {

@@ -11,6 +11,9 @@ import java.util.function.ToLongFunction;
 
 /** Streams a marker's bytes. */
 public final class MarkerWriter {
+  /** Within the limit on a marker's strings. */
+  private static final int CATALOG_PIECE = MarkerJson.MAX_STRING_LENGTH / 2;
+
   private final JsonGenerator json;
 
   private MarkerWriter(JsonGenerator json) {
@@ -44,13 +47,13 @@ public final class MarkerWriter {
   }
 
   private void writeStarted(Started started) throws IOException {
-    json.writeNumberField("version", MarkerBody.VERSION);
-    writeMode(started.mode());
+    writeVersion(started.label()); writeMode(started.mode());
     json.writeStringField("dir", started.dir());
     json.writeNumberField("startMs", started.startMs());
     if (started.put() != Started.Put.UNSTATED) {
       json.writeBooleanField("atomic", started.put() == Started.Put.ATOMIC);
     }
+ writeLabel(started.label());
   }
 
   private void writeLocal(Entry local) throws IOException {
@@ -66,14 +69,15 @@ public final class MarkerWriter {
   }
 
   private void writeRecord(CommitRecord record) throws IOException {
-    json.writeNumberField("version", MarkerBody.VERSION);
+    writeVersion(record.label());
     json.writeStringField("state", record.isCommitted() ? "committed" : "aborted");
     writeMode(record.mode());
     json.writeNumberField("retainMs", record.retainMs());
     if (!record.reason().isEmpty()) {
       json.writeStringField("reason", record.reason());
     }
-    writeEntry(record.entries().getOrDefault("", Entry.EMPTY));
+    writeNotes(record.notes());
+writeEntry(record.entries().getOrDefault("", Entry.EMPTY));
     json.writeObjectFieldStart("dirs");
     for (Map.Entry<String, Entry> directory : record.entries().entrySet()) {
       if (!directory.getKey().isEmpty()) {
@@ -83,6 +87,69 @@ public final class MarkerWriter {
       }
     }
     json.writeEndObject();
+  }
+
+  /** A vacuum that knows no keys would retire the record without its receipt. */
+  private void writeVersion(Label label) throws IOException {
+    if (label.key() == null) {
+      json.writeNumberField("version", MarkerBody.VERSION);
+    } else {
+      json.writeNumberField("version", MarkerBody.VERSION_WITH_FEATURES);
+      writeNames("requires", List.of(MarkerBody.KEYS_FEATURE));
+    }
+  }
+
+  private void writeLabel(Label label) throws IOException {
+    if (label.equals(Label.NONE)) {
+      return;
+    }
+    json.writeObjectFieldStart("job");
+    writeIfAny("operation", label.operation());
+    writeIfAny("user", label.author().user());
+    writeIfAny("appId", label.author().appId());
+    writeIfAny("appName", label.author().appName());
+    writeIfAny("userMetadata", label.userMetadata());
+    writeIfAny("reverts", label.reverts());
+    WriteKey key = label.key();
+    if (key != null) {
+      json.writeStringField("key", key.text());
+      writeIfAny("keyDir", key.dir());
+      writeUnless(WriteKey.UNORDERED, "keyVersion", key.version());
+    }
+    if (label.tree() != null) {
+      json.writeStringField("tree", label.tree());
+    }
+    json.writeEndObject();
+  }
+
+  private void writeNotes(CommitNotes notes) throws IOException {
+    writeLabel(notes.label());
+    writeUnless(CommitNotes.UNKNOWN, "timeMs", notes.timeMs());
+    writeUnless(CommitNotes.UNKNOWN, "rows", notes.rows());
+    writeUnless(0, "historyMs", notes.historyMs());
+    if (notes.isSplit()) {
+      json.writeBooleanField("split", true);
+    }
+    String catalog = notes.catalog();
+    if (!catalog.isEmpty()) {
+      json.writeArrayFieldStart("catalog");
+      for (int from = 0; from < catalog.length(); from += CATALOG_PIECE) {
+        json.writeString(catalog.substring(from, Math.min(catalog.length(), from + CATALOG_PIECE)));
+      }
+      json.writeEndArray();
+    }
+  }
+
+  private void writeIfAny(String field, String text) throws IOException {
+    if (!text.isEmpty()) {
+      json.writeStringField(field, text);
+    }
+  }
+
+  private void writeUnless(long absent, String field, long number) throws IOException {
+    if (number != absent) {
+      json.writeNumberField(field, number);
+    }
   }
 
   private void writeEntry(Entry entry) throws IOException {

@@ -16,15 +16,21 @@ public final class Names {
   /** Where an overwrite keeps a directory's {@code _SUCCESS} until it has ended. */
   public static final String HELD_SUCCESS = "_held_SUCCESS";
 
+  /** Holds what outlives the markers. */
+  public static final String OWN_DIRECTORY = "_tidemark";
+
   private static final String STARTED = "_started_";
   private static final String CLEARED = "_cleared_";
   private static final String COMMITTED = "_committed_";
   private static final String STAGED = "_staged_";
-  private static final String VACUUM_NOTE = "vacuum";
+  private static final String CATALOG_LOCK = "_catalog_";
+private static final String VACUUM_NOTE = "vacuum";
   private static final String ID_TAG = "-tid-";
   private static final String UUID = "\\p{XDigit}{8}(?:-\\p{XDigit}{4}){3}-\\p{XDigit}{12}";
   private static final Pattern FULL_TAG = Pattern.compile(ID_TAG + "[0-9]+-" + UUID);
   private static final Pattern ATTEMPT = Pattern.compile("[0-9]+-(" + UUID + ")(?:-([0-9]+))?");
+  private static final Pattern WHOLE_TAG = Pattern.compile(FULL_TAG.pattern() + "(?:-[0-9a-z]+)?");
+  private static final Pattern BUCKET_AND_EXTENSIONS = Pattern.compile("(?s)(?:_[0-9]+|-c[0-9]{3})?(?:\\..*)?$");
   private static final Pattern SPARK_NAME = Pattern.compile("part-[0-9]+-" + UUID);
 
   /** What tells one task attempt's files from another's. The number may be empty. */
@@ -50,9 +56,23 @@ public final class Names {
     return CLEARED + id;
   }
 
+  /** What the names of a job's scratch files begin with. */
+  public static String stagedPrefix(String id) {
+    return STAGED + id + "_";
+  }
+
   /** A scratch file that belongs to no transaction. */
   public static String scratch(String random) {
     return STAGED + NO_JOB + "_" + random;
+  }
+
+  /** While one of these is there, a commit's change to the catalog may be unfinished. */
+  public static String catalogLock(String id, int number) {
+    return STAGED + id + CATALOG_LOCK + number;
+  }
+
+  public static boolean isCatalogLock(String name) {
+    return isStaged(name) && name.startsWith(CATALOG_LOCK, STAGED.length() + stagedId(name).length());
   }
 
   public static boolean isStarted(String name) {
@@ -150,6 +170,14 @@ public final class Names {
   /** What precedes a data file's tag, which all attempts of a task share. */
   public static String beforeTag(String name) {
     return name.substring(0, Math.max(0, idIndex(name)));
+  }
+
+  /** The name for a copy of a file: its own tag gives way to this one, before any bucket and extension. */
+  public static String retagged(String name, String tag) {
+    String bare = WHOLE_TAG.matcher(name).replaceAll("");
+    Matcher suffix = BUCKET_AND_EXTENSIONS.matcher(bare);
+    int at = suffix.find(Math.max(0, idIndex(bare))) ? suffix.start() : bare.length();
+    return bare.substring(0, at) + tag + bare.substring(at);
   }
 
   /** Whether a name holds an id and a UUID, as no name does by chance. */

@@ -12,14 +12,19 @@ import org.jspecify.annotations.Nullable;
  * @param dir the path from the job's root to where the marker was written
  * @param startMs by the driver's clock; it only decides which of two rivals waits
  * @param put how the job will write its record; only the root's marker says
+ * @param label likewise
  */
-public record Started(Mode mode, String dir, long startMs, Put put) implements MarkerBody {
+public record Started(Mode mode, String dir, long startMs, Put put, Label label) implements MarkerBody {
 
   /** Whether a record is put in a way that cannot replace one that came first. */
   public enum Put {
     ATOMIC,
     NOT_ATOMIC,
     UNSTATED
+  }
+
+  public Started(Mode mode, String dir, long startMs, Put put) {
+    this(mode, dir, startMs, put, Label.NONE);
   }
 
   public Started(Mode mode, String dir, long startMs) {

@@ -149,6 +149,13 @@ final class S3AStore extends HadoopStore {
   }
 
   @Override
+  public void copy(FileInfo file, String location) throws IOException {
+    if (requests == null || !requests.copy(path(file.location()), file.length(), path(location))) {
+      super.copy(file, location);
+    }
+  }
+
+  @Override
   public void deleteFile(String location) throws IOException {
     if (deletes == null) {
       super.deleteFile(location);

@@ -27,18 +27,22 @@ import software.amazon.awssdk.core.sync.RequestBody;
 import software.amazon.awssdk.services.s3.S3Client;
 import software.amazon.awssdk.services.s3.model.CommonPrefix;
 import software.amazon.awssdk.services.s3.model.GetObjectResponse;
+import software.amazon.awssdk.services.s3.model.HeadObjectResponse;
 import software.amazon.awssdk.services.s3.model.ListObjectsV2Response;
 import software.amazon.awssdk.services.s3.model.PutObjectRequest;
 import software.amazon.awssdk.services.s3.model.S3Object;
 
 /**
  * What Hadoop's API cannot ask for, sent through S3A's own client, request factory and audit spans:
- * a listing by prefix, a GET with no HEAD before it, and a PUT from memory.
+ * a listing by prefix, a GET with no HEAD before it, a PUT from memory, and a copy.
  */
 final class S3Requests {
   private static final Logger LOG = LoggerFactory.getLogger(S3Requests.class);
 
-  private final S3AFileSystem fs;
+  /** S3 copies no more than this with one request. */
+ private static final long MAX_COPY_BYTES = 5L << 30;
+
+private final S3AFileSystem fs;
   private final S3Client client;
   private final int pageSize;
   private final Invoker retries;
@@ -118,6 +122,23 @@ final class S3Requests {
           true,
           () -> client.putObject(request, RequestBody.fromBytes(bytes)));
       return true;
+    }
+  }
+
+  /** Copies on the server. Returns false if the caller should move the bytes itself. */
+  boolean copy(Path from, long length, Path to) throws IOException {
+    if (length > MAX_COPY_BYTES) {
+      return false;
+    }
+    String source = fs.pathToKey(from);
+    String key = fs.pathToKey(to);
+    try (AuditSpan ignored = fs.createSpan("op_copy", source, key)) {
+      HeadObjectResponse head = retries.retry("head", from.toString(), true, () -> client.headObject(fs.getRequestFactory().newHeadObjectRequestBuilder(source).build()));
+      retries.retry("copy", to.toString(), true, () -> client.copyObject(fs.getRequestFactory().newCopyObjectRequestBuilder(source, key, head).build()));
+      return true;
+    } catch (AWSBadRequestException | AWSUnsupportedFeatureException | UnsupportedRequestException | RuntimeException | LinkageError e) {
+      LOG.debug("Copying {} through S3A instead", from, e);
+      return false;
     }
   }
 

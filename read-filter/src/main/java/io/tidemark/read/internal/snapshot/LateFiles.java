@@ -21,25 +21,20 @@ final class LateFiles {
   private final Selection selection;
   private final Listing listing;
   private final Visibility visibility;
-  private final Map<String, List<Target>> targetsByBase = new HashMap<>();
+  private final Coverage coverage;
   private final List<FileInfo> files = new ArrayList<>();
   private final List<String> ofUnknownSize = new ArrayList<>();
 
   LateFiles(
       Storage storage,
       Selection selection,
-      List<Target> targets,
-      Listing listing,
+      Coverage coverage, Listing listing,
       Visibility visibility) {
     this.storage = storage;
     this.selection = selection;
     this.listing = listing;
     this.visibility = visibility;
-    for (Target target : targets) {
-      if (!(target instanceof Target.File)) {
-        targetsByBase.computeIfAbsent(target.base(), base -> new ArrayList<>()).add(target);
-      }
-    }
+    this.coverage = coverage;
   }
 
   /** Empty if one of them is gone already, in which case the snapshot must be taken again. */
@@ -63,7 +58,7 @@ final class LateFiles {
   }
 
   private void add(String directory, Entry entry, long committedMs) {
-    List<Target> above = targetsAbove(directory);
+    List<Target> above = coverage.above(directory);
     for (int i = 0; i < entry.added().size() && !above.isEmpty(); i++) {
       String name = entry.added().get(i);
       FileInfo file = FileInfo.file(Locations.child(directory, name), entry.size(i), committedMs);
@@ -80,15 +75,7 @@ final class LateFiles {
     }
   }
 
-  private List<Target> targetsAbove(String directory) {
-    List<Target> above = new ArrayList<>();
-    for (String base = directory; ; base = Locations.parent(base)) {
-      above.addAll(targetsByBase.getOrDefault(base, List.of()));
-      if (Locations.isTop(base)) {
-        return above;
-      }
-    }
-  }
+  
 
   /** Records which inputs select the file, and says whether any does. */
   private boolean addMatches(List<Target> candidates, FileInfo file) {

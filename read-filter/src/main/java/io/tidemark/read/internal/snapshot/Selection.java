@@ -77,6 +77,12 @@ public final class Selection {
     return selection;
   }
 
+  /** Also lists one directory's markers, so that the view knows every job which has marked it. */
+  public Selection withMarkersOf(String directory) {
+    targets.add(new Target.Markers(directory));
+    return this;
+  }
+
   /** Replaces the rule for names that are not data. Markers stay hidden under any rule. */
   public Selection hiding(Predicate<String> names) {
     hiddenNames = names;

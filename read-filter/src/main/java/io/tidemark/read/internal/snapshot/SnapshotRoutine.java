@@ -35,7 +35,8 @@ final class SnapshotRoutine {
   private final Storage storage;
   private final Selection selection;
   private final List<Target> targets;
-  private final Stopwatch age;
+  private final Coverage coverage;
+private final Stopwatch age;
   private final NavigableSet<String> bases = new TreeSet<>();
   private final NavigableSet<String> anchors = new TreeSet<>();
 
@@ -49,7 +50,8 @@ final class SnapshotRoutine {
     this.storage = storage;
     this.selection = selection;
     this.targets = targets;
-    this.age = storage.stopwatch();
+    this.coverage = new Coverage(selection, targets);
+this.age = storage.stopwatch();
     targets.forEach(target -> bases.add(target.base()));
     bases.forEach(base -> anchors.add(Locations.anchor(base)));
   }
@@ -182,10 +184,10 @@ final class SnapshotRoutine {
       return Retry.FILES_DELETED_DURING_THE_LISTING;
     }
     Optional<List<FileInfo>> added =
-        new LateFiles(storage, selection, targets, listing, visibility).find(late);
+        new LateFiles(storage, selection, coverage, listing, visibility).find(late);
     return added.isEmpty()
         ? Retry.LATE_FILE_ALREADY_GONE
-        : new Taken(new View(listing, added.get(), visibility, findings.get(), jobs.facts(), age));
+        : new Taken(new View(listing, added.get(), visibility, findings.get(), jobs.facts(), coverage, age));
   }
 
   /**

@@ -1,5 +1,8 @@
 package io.tidemark.read.internal.snapshot;
 
+import java.util.function.Predicate;
+import io.tidemark.core.internal.Decision;
+
 import static java.util.Objects.requireNonNull;
 
 import io.tidemark.core.FileInfo;
@@ -22,7 +25,8 @@ public final class View {
   private final Visibility visibility;
   private final Findings findings;
   private final Map<String, JobFacts> facts;
-  private final Stopwatch age;
+  private final Coverage coverage;
+private final Stopwatch age;
   private final NavigableMap<String, List<FileInfo>> filesByDirectory = new TreeMap<>();
 
   View(
@@ -30,13 +34,13 @@ public final class View {
       List<FileInfo> lateFiles,
       Visibility visibility,
       Findings findings,
-      Map<String, JobFacts> facts,
-      Stopwatch age) {
+      Map<String, JobFacts> facts, Coverage coverage, Stopwatch age) {
     this.listing = listing;
     this.visibility = visibility;
     this.findings = findings;
     this.facts = facts;
-    this.age = age;
+    this.coverage = coverage;
+this.age = age;
     for (ListedDirectory directory : listing.directories()) {
       List<FileInfo> visible = new ArrayList<>(directory.files());
       visible.removeIf(file -> !verdictOfListed(directory.location(), file).isVisible());
@@ -64,13 +68,18 @@ public final class View {
     return Collections.unmodifiableNavigableMap(filesByDirectory);
   }
 
+  /** The visible file at a location. */
+  public Optional<FileInfo> file(String location) {
+    List<FileInfo> siblings = filesByDirectory.getOrDefault(Locations.parent(location), List.of());
+    int index = Collections.binarySearch(siblings, FileInfo.file(location, 0, 0), ListedDirectory.BY_LOCATION);
+    return index < 0 ? Optional.empty() : Optional.of(siblings.get(index));
+  }
+
   /** The visible file at a location, or all those at any depth below it. */
   public List<FileInfo> filesAt(String location) {
-    List<FileInfo> siblings = filesByDirectory.getOrDefault(Locations.parent(location), List.of());
-    FileInfo wanted = FileInfo.file(location, 0, 0);
-    int index = Collections.binarySearch(siblings, wanted, ListedDirectory.BY_LOCATION);
-    if (index >= 0) {
-      return List.of(siblings.get(index));
+    Optional<FileInfo> file = file(location);
+    if (file.isPresent()) {
+      return List.of(file.get());
     }
     List<FileInfo> files = new ArrayList<>(filesByDirectory.getOrDefault(location, List.of()));
     String prefix = location.endsWith("/") ? location : location + "/";
@@ -164,6 +173,36 @@ public final class View {
   /** Right about records only if the selection was made {@link Selection#withRecords}. */
   public List<Job> jobs() {
     return Jobs.of(listing, facts);
+  }
+
+  /** Whether it has met the job's record, or a local marker that was written after it. */
+  public boolean knowsOutcomeOf(String id) {
+    JobFacts job = facts.get(id);
+    return job != null && !(job.decisionsByRoot().isEmpty() && job.localsByDirectory().isEmpty());
+  }
+
+  /** The record that speaks for a job in a directory, if the snapshot has read it. */
+  public Optional<Decision> decision(String id, String directory) {
+    return Optional.ofNullable(facts.get(id)).map(job -> job.decisionFor(directory));
+  }
+
+  /** Whether a commit that it holds may also have added files in one of these directories. */
+  public boolean mayHoldCommitIn(Predicate<String> directories) {
+    for (JobFacts job : facts.values()) {
+      if (job.decisionsByRoot().isEmpty() && !job.localsByDirectory().isEmpty()) {
+        return true;
+      }
+      for (Decision decision : job.decisionsByRoot().values()) {
+        if (decision.record().entries().entrySet().stream().anyMatch(each -> !each.getValue().added().isEmpty() && directories.test(Locations.child(decision.key().root(), each.getKey())))) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  public Coverage coverage() {
+    return coverage;
   }
 
   /** Started before the first request, so it bounds how stale the snapshot is. */

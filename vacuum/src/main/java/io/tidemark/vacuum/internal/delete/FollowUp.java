@@ -1,5 +1,10 @@
 package io.tidemark.vacuum.internal.delete;
 
+import io.tidemark.core.internal.TransactionKey;
+import java.util.List;
+import io.tidemark.core.internal.Claim;
+import io.tidemark.core.internal.marker.WriteKey;
+
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.Lifetimes;
 import io.tidemark.core.internal.Locations;
@@ -56,6 +61,21 @@ public sealed interface FollowUp {
         return true;
       }
       return false;
+    }
+  }
+
+  /** Writes the receipt that a crash left out. Only then may the claim go, and the record after it. */
+  record WriteReceipt(TransactionKey job, WriteKey key, FileInfo claim) implements FollowUp {
+    @Override
+    public boolean run(Storage storage) throws IOException {
+      storage.ledger().putEmpty(Claim.of(job.id(), key).receipt(job.root(), key));
+      new Deleter(storage).delete(List.of(claim.location()), Result.Reason.MARKER, List.of());
+      return true;
+    }
+
+    @Override
+    public Optional<DeletedFile> deletes() {
+      return Optional.of(new DeletedFile(claim.location(), Result.Reason.MARKER, 0));
     }
   }
 

@@ -1,5 +1,7 @@
 package io.tidemark.vacuum.internal.job;
 
+import io.tidemark.core.internal.marker.Mode;
+
 import io.tidemark.core.internal.Lifetimes;
 import io.tidemark.core.internal.Settings;
 import io.tidemark.core.internal.marker.CommitRecord;
@@ -40,6 +42,15 @@ public record Retention(Duration horizon, boolean isExplicit) {
 
   public Duration ofReplacedFiles(CommitRecord record) {
     return isExplicit ? horizon : Duration.ofMillis(record.retainMs());
+  }
+
+  /** An overwrite's markers outlast what it may have replaced, so that a revert of an earlier job notices it. */
+  public Duration ofMarkers(CommitRecord record) {
+    if (!record.isCommitted()) {
+      return Lifetimes.ABORT_RECORD;
+    }
+    long replacedMs = record.mode() == Mode.OVERWRITE && !isExplicit ? record.retainMs() : 0;
+    return Duration.ofMillis(Math.max(Lifetimes.COMMIT_RECORD.toMillis(), Math.max(record.notes().historyMs(), replacedMs)));
   }
 
   public Duration ofForeignJobs() {

@@ -1,5 +1,8 @@
 package io.tidemark.vacuum.internal.plan;
 
+import io.tidemark.core.internal.marker.WriteKey;
+import io.tidemark.core.internal.marker.Names;
+
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.Decision;
 import io.tidemark.core.internal.EngineMetadata;
@@ -65,7 +68,7 @@ final class DecidedPlanner extends JobPlanner {
 
   /** Whether nothing, seen or unseen, can still depend on the markers. */
   boolean mayRetire() {
-    Duration lifetime = record.isCommitted() ? Lifetimes.COMMIT_RECORD : Lifetimes.ABORT_RECORD;
+    Duration lifetime = inventory.retention().ofMarkers(record);
     return !deletes.isHeld()
         && inventory.now().isOlder(decision.decidedMs(), lifetime)
         && inventory.hasListed(job.root())
@@ -88,6 +91,17 @@ final class DecidedPlanner extends JobPlanner {
     }
     cleared.forEach(this::planClearedNote);
     return deletes;
+  }
+
+  /** A commit's record stays until its receipt is written, and the catalog has followed it. */
+  void planUnfinishedSteps() {
+    WriteKey key = record.label().key();
+    for (FileInfo file : inventory.unfinishedSteps(job)) {
+      deletes.hold();
+      if (key != null && !Names.isCatalogLock(file.name())) {
+        deletes.then(new FollowUp.WriteReceipt(decision.key(), key, file));
+      }
+    }
   }
 
   /**

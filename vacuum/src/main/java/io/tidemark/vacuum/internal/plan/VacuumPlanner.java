@@ -76,9 +76,11 @@ public final class VacuumPlanner {
     List<DeleteSequence> sequences = new ArrayList<>();
     Map<String, DeleteSequence> abortingById = new HashMap<>();
     Set<String> undecided = new HashSet<>();
+ Set<FileInfo> unfinished = new HashSet<>();
     for (Inventory.Item item : items) {
       DeleteSequence sequence = plan(item);
       sequences.add(sequence);
+ unfinished.addAll(inventory.unfinishedSteps(item.job()));
       if (item.isToBeAborted()) {
         abortingById.put(item.job().id(), sequence);
       } else if (item.status().state().isOpen() || item.status().state() == JobState.COPIED) {
@@ -92,7 +94,7 @@ public final class VacuumPlanner {
       for (FileInfo file : directory.stagedFiles()) {
         String id = Names.stagedId(file.name());
         if (isKnownId.test(id)
-            && !undecided.contains(id)
+            && !undecided.contains(id) && !unfinished.contains(file)
             && inventory.now().isOlder(file.modifiedMs(), Lifetimes.DEAD_JOB)) {
           abortingById.getOrDefault(id, scratch).add(file, Reason.MARKER);
         }
@@ -130,7 +132,8 @@ public final class VacuumPlanner {
   private DeleteSequence planDecided(Inventory.Item item) {
     DecidedPlanner planner = new DecidedPlanner(inventory, item);
     DeleteSequence deletes = planner.planFiles(retention);
-    if (planner.mayRetire()) {
+    planner.planUnfinishedSteps();
+if (planner.mayRetire()) {
       deletes.retire(item.job().marks(), item.job().root());
     } else {
       planner.planMarkers();

@@ -1,0 +1,75 @@
+package io.tidemark.commit.internal;
+
+import java.util.List;
+import io.tidemark.read.internal.snapshot.Marks;
+import io.tidemark.core.internal.Storage;
+import io.tidemark.core.FileInfo;
+import io.tidemark.core.internal.marker.Mode;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.Set;
+import io.tidemark.read.internal.snapshot.ListedDirectory;
+import io.tidemark.read.internal.snapshot.View;
+import io.tidemark.core.internal.marker.Names;
+import io.tidemark.core.internal.Lifetimes;
+import java.io.IOException;
+
+/** Marks the directories that lose files. Until then, no other job can have seen this one there. */
+final class LosingDirectories {
+  private final Storage storage;
+  private final JobSpec job;
+  private final Scope scope;
+  private final DirectoryMarks marks = new DirectoryMarks();
+  private final Map<String, Long> markedMs = new ConcurrentHashMap<>();
+
+  LosingDirectories(Storage storage, JobSpec job, Scope scope) {
+    this.storage = storage;
+    this.job = job;
+    this.scope = scope;
+  }
+
+  /** Returns false if the snapshot may have missed an overwrite there, and must be taken again. */
+  boolean mark(Set<String> directories, View view) throws IOException {
+    return !storage.parallel().map(directories, directory -> mark(directory, view)).contains(false);
+  }
+
+  /** The time of the job's {@code _started_}, by directory, where it is known. */
+  Map<String, Long> markedMs() {
+    return markedMs;
+  }
+
+  static Optional<FileInfo> markerIn(List<FileInfo> listed, String id) {
+    return listed.stream().filter(file -> file.name().equals(Names.started(id))).findAny();
+  }
+
+  private boolean mark(String directory, View view) throws IOException {
+    Map<String, Marks> seen = Optional.ofNullable(view.listing().directory(directory)).<Map<String, Marks>>map(ListedDirectory::marks).orElse(Map.of());
+    Optional<FileInfo> marker = Optional.ofNullable(seen.get(job.id())).map(Marks::started);
+    boolean holds = true;
+    if (marker.isEmpty()) {
+      marks.start(storage, job, directory, false).await();
+      // A listing, since a store may round the time of a single file otherwise.
+      List<FileInfo> markers = storage.io().listMarkers(directory);
+      marker = markerIn(markers, job.id());
+      if (marker.isEmpty()) {
+        throw new CannotCommit(directory + " was deleted or moved while it committed");
+      }
+      holds = !scope.restsOnReads() && !showsNewOverwrite(markers, seen.keySet()) && !view.age().hasReached(Lifetimes.SNAPSHOT);
+    }
+    markedMs.put(directory, marker.get().modifiedMs());
+    return holds;
+  }
+
+  private boolean showsNewOverwrite(List<FileInfo> markers, Set<String> seenIds) throws IOException {
+    for (FileInfo marker : markers) {
+      if (Names.isStarted(marker.name())) {
+        String id = Names.markerId(marker.name());
+        if (!id.equals(job.id()) && !seenIds.contains(id) && storage.ledger().readStarted(marker).filter(body -> body.mode() == Mode.OVERWRITE).isPresent()) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+}

@@ -1,0 +1,74 @@
+package io.tidemark.commit.internal;
+
+import java.util.List;
+import java.util.ArrayList;
+import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.Locations;
+import java.util.Collection;
+import java.util.Optional;
+import java.util.stream.Stream;
+import java.util.Set;
+import io.tidemark.read.internal.snapshot.View;
+import io.tidemark.core.internal.Text;
+import java.io.IOException;
+import io.tidemark.core.internal.Settings;
+
+/**
+ * What a job has read of the table that it overwrites.
+ *
+ * @param reach a snapshot from the job's start, if the reads did not cover all that it may replace
+ */
+public record Reads(List<Read> all, Optional<View> reach) {
+  public static final Reads NONE = new Reads(List.of(), Optional.empty());
+
+  /** A snapshot, and those of its directories whose files the job scans. */
+  public record Read(View view, Set<String> scanned) {}
+
+  /**
+   * Keeps the reads that are of the job's own table.
+   *
+   * @param tables the directories that belong to that table
+   * @param trees all that the job may come to replace
+   */
+  public static Reads of(Storage storage, List<Read> candidates, Collection<String> tables, Collection<String> trees) throws IOException {
+    Trees own = new Trees(tables);
+    List<Read> reads = new ArrayList<>();
+    for (Read read : candidates) {
+      if (read.view().coverage().bases().stream().anyMatch(own::overlaps)) {
+        reads.add(read);
+      } else {
+        refuseAlias(storage, read, tables);
+      }
+    }
+    if (reads.isEmpty()) {
+      return NONE;
+    }
+    if (trees.stream().allMatch(tree -> reads.stream().anyMatch(read -> read.view().coverage().includesTree(tree)))) {
+      return new Reads(reads, Optional.empty());
+    }
+    // With what the reads covered, since a job that was late there must be spared here too.
+    List<String> all = new ArrayList<>(trees);
+    reads.forEach(read -> read.view().coverage().bases().stream().filter(own::overlaps).forEach(all::add));
+    return new Reads(reads, Optional.of(new Trees(all).selection().snapshot(storage)));
+  }
+
+  boolean isEmpty() {
+    return all.isEmpty();
+  }
+
+  /** Every snapshot that the job rests on. */
+  List<View> views() {
+    return Stream.concat(all.stream().map(Read::view), reach.stream()).toList();
+  }
+
+  /** Through a link, no file of the read would be recognized. */
+  private static void refuseAlias(Storage storage, Read read, Collection<String> tables) throws IOException {
+    Trees real = new Trees(storage.parallel().map(tables, storage.io()::canonical));
+    String store = Locations.top(tables.iterator().next());
+    for (String base : read.view().coverage().bases().stream().map(Locations::anchor).distinct().toList()) {
+      if (Locations.top(base).equals(store) && !new Trees(tables).overlaps(base) && real.overlaps(storage.io().canonical(base))) {
+        throw new IOException(Text.printable("The job reads %s, which a link makes the same as its output, so appends since the read could be lost. Spell both paths alike, or set %s=false.".formatted(base, Settings.CONFLICT_CHECK)));
+      }
+    }
+  }
+}

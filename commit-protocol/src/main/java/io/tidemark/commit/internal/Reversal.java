@@ -1,0 +1,221 @@
+package io.tidemark.commit.internal;
+
+import java.util.Collections;
+import java.util.List;
+import io.tidemark.core.internal.EngineMetadata;
+import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.marker.WriteKey;
+import java.util.Optional;
+import io.tidemark.read.internal.snapshot.View;
+import java.io.FileNotFoundException;
+import io.tidemark.core.internal.Claim;
+import io.tidemark.core.internal.Text;
+import io.tidemark.core.internal.marker.CommitRecord;
+import io.tidemark.core.internal.marker.Label;
+import io.tidemark.core.internal.marker.RemovedFile;
+import io.tidemark.core.internal.Decision;
+import java.nio.file.NoSuchFileException;
+import java.util.ArrayList;
+import io.tidemark.core.internal.marker.Entry;
+import io.tidemark.read.internal.snapshot.Job;
+import io.tidemark.core.FileInfo;
+import io.tidemark.core.internal.Locations;
+import io.tidemark.core.internal.marker.Mode;
+import java.util.Map;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import java.util.Set;
+import io.tidemark.core.internal.TransactionKey;
+import io.tidemark.core.internal.marker.Names;
+import io.tidemark.read.internal.snapshot.Selection;
+import java.util.stream.Collectors;
+import java.io.IOException;
+import io.tidemark.core.internal.Settings;
+import io.tidemark.read.internal.snapshot.Replaced;
+import static java.util.stream.Collectors.toSet;
+
+/** Undoes a commit by a new one, which removes what that added, and adds copies of what it removed. */
+public final class Reversal {
+  private final Storage storage;
+  private final Decision target;
+  private final View view;
+  private final List<FileInfo> toRemove = new ArrayList<>();
+  private final List<FileInfo> toRestore = new ArrayList<>();
+
+  private Reversal(Storage storage, Decision target, View view) {
+    this.storage = storage;
+    this.target = target;
+    this.view = view;
+  }
+
+  /**
+   * Finds the commit, and changes nothing.
+   *
+   * @param directory the transaction's root, or a partition of it
+   * @throws FileNotFoundException if it has no markers there
+   */
+  public static Reversal of(Storage storage, String directory, String id) throws IOException {
+    TransactionKey key = new TransactionKey(Locations.anchor(directory), id);
+    Decision target = Names.isId(id) ? storage.ledger().find(key).orElse(null) : null;
+    if (target == null && (!Names.isId(id) || storage.io().stat(key.heartbeatLocation()).isEmpty())) {
+      throw new FileNotFoundException(Text.printable("No record in %s names transaction %s. Its history lists those there are, and %s keeps them for longer.".formatted(Locations.forPeople(key.root()), id, Settings.RETAIN_HISTORY)));
+    }
+    if (target == null || !target.record().isCommitted()) {
+      throw refusal(id, target == null ? "it has not committed. Abort it instead" : "it was aborted, and so has changed nothing");
+    }
+    if (target.record().notes().isSplit()) {
+      throw refusal(id, "its job also committed at a partition location outside the table, so only a part of it would be undone");
+    }
+    Set<String> directories = directoriesOf(target);
+    Optional<String> outside = directories.stream().filter(each -> !Locations.isWithin(each, directory)).findFirst();
+    if (outside.isPresent()) {
+      throw refusal(id, "it also changed " + outside.get() + ". Name the whole table");
+    }
+    Selection selection = Selection.directories(directories, Selection.Depth.ONE_LEVEL).withoutLinks().withRecords();
+    return new Reversal(storage, target, selection.withMarkersOf(key.root()).snapshot(storage));
+  }
+
+  public Decision target() {
+    return target;
+  }
+
+  /** The id of a transaction that has undone it already. */
+  public Optional<String> earlier() throws IOException {
+    Optional<WriteKey> key = key();
+    return key.isPresent() ? new Keys(storage, root(), key.get()).holder().map(Claim::id)
+        : commits().filter(each -> each.record().label().reverts().equals(id())).map(each -> each.key().id()).findFirst();
+  }
+
+  /** Throws unless the commit can be undone exactly. */
+  public JobRequest request(String newId, Label label, CatalogStep catalog) throws IOException {
+    toRemove.clear();
+    toRestore.clear();
+    Set<String> replaced = view.replaced().stream().filter(Replaced::isCertain).map(each -> each.file().location()).collect(toSet());
+    for (Map.Entry<String, Entry> each : target.record().entries().entrySet()) {
+      String directory = Locations.child(root(), each.getKey());
+      for (String name : each.getValue().added()) {
+        toRemove.add(stillVisible(Locations.child(directory, name)));
+      }
+      if (each.getValue().removes(EngineMetadata.STREAMING_LOG)) {
+        throw refusal(id(), "it replaced the output of a stream, whose _spark_metadata is gone");
+      }
+      for (RemovedFile removed : each.getValue().removedFiles()) {
+        String location = Locations.child(directory, removed.name());
+        FileInfo file = view.listing().file(location);
+        if (file != null && replaced.contains(location) && isAsRemoved(file, removed, each.getValue())) {
+          toRestore.add(file);
+        } else if (!Locations.isHiddenName(removed.name())) {
+          throw oldFileGone(location);
+        }
+      }
+    }
+    requireNoLaterOverwrite();
+    return new JobRequest(root(), newId, new Operation.Swap(view, List.copyOf(toRemove), directoriesOf(target)), label.reverting(id()).withKey(key().orElse(null)), catalog);
+  }
+
+  /** What the last {@link #request} removes. */
+  public List<FileInfo> toRemove() {
+    return toRemove;
+  }
+
+  /** What it copies. */
+  public List<FileInfo> toRestore() {
+    return toRestore;
+  }
+
+  /** Returns false if another revert of the same commit came first. */
+  public boolean run(WriteContext context, JobRequest request) throws IOException {
+    WriteJob job = WriteJob.begin(context, request, reason -> {});
+    WrittenFiles copies = new WrittenFiles();
+    try {
+      DirectoryMarks marks = new DirectoryMarks();
+      for (WrittenFiles copy : storage.parallel().map(toRestore, file -> copy(file, job, marks))) {
+        copies.addAll(copy);
+      }
+    } catch (IOException | RuntimeException e) {
+      job.abort("it could not copy a file: " + e);
+      throw e;
+    }
+    return job.commit(copies, /* attemptsMayBeLost= */ false);
+  }
+
+  /** No transaction may add a name that exists, so the file comes back under a new one. */
+  private WrittenFiles copy(FileInfo file, WriteJob job, DirectoryMarks marks) throws IOException {
+    TaskWriter writer = new TaskWriter(storage, job.spec(), "0", marks);
+    String directory = Locations.parent(file.location());
+    String name = Names.retagged(file.name(), writer.tag(directory));
+    String location = Locations.child(directory, name);
+    writer.reserveForRows(location);
+    try {
+      storage.io().copy(file, location);
+    } catch (FileNotFoundException | NoSuchFileException e) {
+      throw oldFileGone(file.location());
+    }
+    WrittenFiles copy = writer.finish();
+    job.taskFinished(copy);
+    if (copy.in(directory).getOrDefault(name, -1L) != file.length()) {
+      throw new IOException(Text.printable(file.location()) + " changed while it was being copied.");
+    }
+    return copy;
+  }
+
+  /** A commit's own files let only one revert through. One that added none needs a key for that. */
+  private Optional<WriteKey> key() {
+    return target.record().addedFiles() > 0 ? Optional.empty() : Optional.of(new WriteKey("revert of " + id(), WriteKey.UNORDERED, ""));
+  }
+
+  private FileInfo stillVisible(String file) throws IOException {
+    Optional<FileInfo> visible = view.file(file);
+    if (visible.isPresent()) {
+      return visible.get();
+    }
+    throw refusal(id(), view.replacedBy(file).flatMap(other -> view.decision(other, Locations.parent(file)))
+        .map(other -> describe(other) + " has replaced its file " + file).orElse("its file " + file + " has been replaced, moved or deleted"));
+  }
+
+  /** A later file of the same name may be hidden by a later overwrite. */
+  private boolean isAsRemoved(FileInfo file, RemovedFile removed, Entry entry) {
+    return !Names.mayRecur(file.name()) || (!entry.isCleared() && view.replacedBy(file.location()).equals(Optional.of(id())) && (removed.size() == RemovedFile.UNKNOWN || removed.size() == file.length()));
+  }
+
+  /** It would have replaced the old files too, had they been there. */
+  private void requireNoLaterOverwrite() throws IOException {
+    Set<String> directories = toRestore.stream().map(file -> Locations.parent(file.location())).collect(toSet());
+    for (Decision other : commits().toList()) {
+      CommitRecord record = other.record();
+      boolean isOverwrite = record.mode() == Mode.OVERWRITE && !record.label().isUpkeep() && record.label().reverts().isEmpty();
+      if (isOverwrite && other.decidedMs() > target.decidedMs() && !Collections.disjoint(directories, directoriesOf(other))) {
+        throw refusal(id(), describe(other) + " has overwritten the same directories since");
+      }
+    }
+  }
+
+  private Stream<Decision> commits() {
+    return view.jobs().stream().filter(Job.Decided.class::isInstance).map(job -> ((Job.Decided) job).decision()).filter(each -> each.record().isCommitted());
+  }
+
+  private IOException oldFileGone(String file) {
+    return refusal(id(), "the files that it replaced are gone, such as %s. %s would have kept them".formatted(file, Settings.RETAIN_REPLACED));
+  }
+
+  private String id() {
+    return target.key().id();
+  }
+
+  private String root() {
+    return target.key().root();
+  }
+
+  private static String describe(Decision decision) {
+    return decision.record().label().describe(decision.key().id());
+  }
+
+  private static Set<String> directoriesOf(Decision decision) {
+    return decision.record().entries().entrySet().stream().filter(each -> !each.getValue().isEmpty())
+        .map(each -> Locations.child(decision.key().root(), each.getKey())).collect(Collectors.toCollection(TreeSet::new));
+  }
+
+  public static IOException refusal(String id, String why) {
+    return new IOException(Text.printable("Cannot revert transaction %s, and nothing was changed: %s.".formatted(id, why)));
+  }
+}

@@ -1,0 +1,15 @@
+package io.tidemark.core.internal.marker;
+
+/**
+ * What a record says beside its files. No reader needs it.
+ *
+ * @param timeMs of the commit, by the driver's clock, or {@link #UNKNOWN}
+ * @param rows how many the job wrote, or {@link #UNKNOWN}
+ * @param historyMs how long the record is to be kept
+ * @param isSplit whether the job also committed under another root
+ * @param catalog what the commit changes in an engine's catalog, in that engine's terms
+ */
+public record CommitNotes(Label label, long timeMs, long rows, long historyMs, boolean isSplit, String catalog) {
+  public static final long UNKNOWN = -1;
+  public static final CommitNotes NONE = new CommitNotes(Label.NONE, UNKNOWN, UNKNOWN, 0, false, "");
+}

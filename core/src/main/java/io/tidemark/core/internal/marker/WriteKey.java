@@ -1,0 +1,39 @@
+package io.tidemark.core.internal.marker;
+
+import java.io.Serializable;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.HexFormat;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/**
+ * What lets a job commit only once.
+ *
+ * @param version its place in the sequence that the text names, or {@link #UNORDERED}
+ * @param dir the path from the job's root to the output that the key belongs to
+ */
+public record WriteKey(String text, long version, String dir) implements Serializable {
+  public static final long UNORDERED = -1;
+
+  private static final int HASH_BYTES = 16;
+
+  /** The same for every version. It keeps users' text out of file names. */
+  public String hash() {
+    String whole = (version == UNORDERED ? "key" : "sequence") + "\0" + dir + "\0" + text;
+    try {
+      byte[] digest = MessageDigest.getInstance("SHA-256").digest(whole.getBytes(UTF_8));
+      return HexFormat.of().formatHex(digest, 0, HASH_BYTES);
+    } catch (NoSuchAlgorithmException e) {
+      throw new IllegalStateException("Every JVM has SHA-256", e);
+    }
+  }
+
+  /** A commit at this rank or above makes the job a duplicate. */
+  public long rank() {
+    return Math.max(0, version);
+  }
+
+  public String forPeople() {
+    return version == UNORDERED ? text : text + ":" + version;
+  }
+}

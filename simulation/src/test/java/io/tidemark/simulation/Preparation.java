@@ -1,0 +1,76 @@
+package io.tidemark.simulation;
+import java.util.function.Predicate;
+import io.tidemark.core.FileInfo;
+import java.util.Set;
+import java.util.ArrayList;
+import java.io.IOException;
+import java.util.HashSet;
+import io.tidemark.commit.internal.Operation;
+import io.tidemark.commit.internal.Reads;
+import io.tidemark.read.internal.snapshot.View;
+import java.util.List;
+import java.util.TreeSet;
+
+/**
+ * What a driver works out before it begins.
+ *
+ * @param basis null for a job that has read nothing
+ */
+record Preparation(JobPlan plan, Operation operation, Preparation.Basis basis) {
+  /**
+   * What a job rests on.
+   *
+   * @param commits how many had landed when it began to read
+   * @param settled the jobs that were decided by then
+   * @param selects whether its read would have included a file
+   */
+  record Basis(int commits, Set<Intent> settled, List<String> files, Predicate<String> selects) {
+    /** Call it before the read. */
+    static Basis begin(World world, Predicate<String> selects) {
+      Set<Intent> settled = new HashSet<>(world.checker.intents());
+      settled.removeIf(each -> each.outcome == null);
+      return new Basis(world.checker.now().commits(), settled, new ArrayList<>(), selects);
+    }
+  }
+
+  static Preparation of(JobPlan plan, SimulatedProcess driver) throws IOException {
+    if (plan.source() == null) {
+      return new Preparation(plan, operation(plan, Reads.NONE), null);
+    }
+    Basis basis = Basis.begin(driver.world, plan.source().selects());
+    View view = plan.source().selection().snapshot(driver.storage);
+    driver.step(4);
+    if (plan.kind() == Event.OPTIMIZE_COMMITTED) {
+      return ofOptimize(plan, view, basis, driver.world.dice);
+    }
+    view.files().forEach(file -> basis.files().add(file.location()));
+    Reads reads = Reads.of(driver.storage,
+        List.of(new Reads.Read(view, view.filesByDirectory().keySet())),
+        List.of(Shape.TABLE),
+        plan.trees().isEmpty() ? List.of(plan.output()) : plan.trees());
+    return new Preparation(plan, operation(plan, reads), basis);
+  }
+
+  /** Merges the files of some directories into one each. */
+  private static Preparation ofOptimize(JobPlan plan, View view, Basis basis, Dice dice) {
+    Set<String> directories = new TreeSet<>();
+    List<FileInfo> files = new ArrayList<>();
+    view.filesByDirectory().forEach((directory, own) -> {
+      if (directories.isEmpty() || (directories.size() == 1 && dice.percent(50))) {
+        directories.add(directory);
+        files.addAll(own.subList(0, Math.min(2, own.size())));
+      }
+    });
+    files.forEach(file -> basis.files().add(file.location()));
+    return new Preparation(plan.writing(directories.stream().map(List::of).toList()), new Operation.Swap(view, files, directories), basis);
+  }
+
+  private static Operation operation(JobPlan plan, Reads reads) {
+    return switch (plan.kind()) {
+      case APPEND_COMMITTED -> new Operation.Append();
+      case TRUNCATE_COMMITTED -> new Operation.Truncate(plan.trees());
+      case REDEFINITION_COMMITTED -> new Operation.Redefine(plan.trees(), reads);
+      default -> new Operation.Overwrite(plan.trees(), reads);
+    };
+  }
+}
