@@ -9,12 +9,12 @@
     <version>0.2.0</version>
   </parent>
   <artifactId>tidemark-table</artifactId>
-  <description>TidemarkTable: snapshot, status, abort and vacuum.</description>
+  <description>TidemarkTable: snapshot, status, history, revert, abort and vacuum.</description>
 
   <dependencies>
     <dependency>
       <groupId>io.tidemark</groupId>
-      <artifactId>tidemark-vacuum</artifactId>
+      <artifactId>tidemark-commit-protocol</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

@@ -1,4 +1,5 @@
 package io.tidemark.spark;
+import io.tidemark.spark.internal.replace.ReplaceRules;
 
 import io.tidemark.spark.internal.EarlyRules;
 import io.tidemark.spark.internal.Installation;
@@ -30,7 +31,9 @@ public final class TidemarkExtensions implements SparkSessionExtensionsProvider 
     try {
       Compatibility.checkVersion();
       EarlyRules early = new EarlyRules(extensions, Installation.start());
-      ReadRules.inject(extensions, early);
+      WriteRules.injectKeys(extensions);
+ReadRules.inject(extensions, early);
+ReplaceRules.inject(extensions, early);
       CatalogRules.inject(extensions);
       WriteRules.inject(extensions, early);
       Statements.inject(extensions, early);

@@ -1,4 +1,6 @@
 package io.tidemark.table;
+import io.tidemark.core.internal.marker.CommitNotes;
+import io.tidemark.core.internal.marker.Label;
 
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.Locations;
@@ -99,8 +101,7 @@ final class StatusReader {
           List.of(each.getKey()),
           ofDamaged(each.getKey(), each.getValue().location(), inventory.now()));
     }
-    for (Inventory.Item item : inventory.items()) {
-      TransactionStatus each = describe(item.status());
+    for (TransactionStatus each : storage.parallel().map(inventory.items(), item -> describe(item.status()))) {
       merged.merge(List.of(each.id(), each.root(), each.state()), each, TransactionStatus::plus);
     }
     return merged.values().stream()
@@ -116,10 +117,10 @@ final class StatusReader {
             .reduce(FileCount.NONE, FileCount::plus);
     long ageMs = storage.io().stat(marker).map(file -> now.ms() - file.modifiedMs()).orElse(0L);
     TransactionKey key = new TransactionKey(Locations.anchor(Locations.parent(marker)), id);
-    return new TransactionStatus(key, State.DAMAGED, "unknown", ageMs, files, null);
+    return new TransactionStatus(key, State.DAMAGED, "unknown", ageMs, files, null, Label.NONE, now.ms() - ageMs);
   }
 
-  private TransactionStatus describe(JobStatus status) {
+  private TransactionStatus describe(JobStatus status) throws IOException {
     Job job = status.job();
     FileCount files =
         job.marks().stream()
@@ -135,15 +136,17 @@ final class StatusReader {
             : job instanceof Job.Undecided open && status.state().isOpen()
                 ? open.started().mode()
                 : null;
-    return new TransactionStatus(
+    boolean isCommit = record != null && record.isCommitted();
+Label label = record != null && isCommit ? record.label() : mode != null ? storage.ledger().labelOf(new TransactionKey(job.root(), job.id())) : Label.NONE;
+// What markers say outlasts a copy, and is finer than some stores' times.
+long timeMs = record != null && record.notes().timeMs() != CommitNotes.UNKNOWN ? record.notes().timeMs() : job instanceof Job.Undecided open ? open.started().startMs() : status.sinceMs();
+return new TransactionStatus(
         new TransactionKey(
             mode != null ? job.root() : Locations.anchor(job.marks().get(0).directory()), job.id()),
         State.valueOf(status.state().name()),
         mode != null
             ? mode.name().toLowerCase(Locale.ROOT)
             : job instanceof Job.Foreign ? "foreign" : "unknown",
-        status.ageMs(),
-        files,
-        record);
+        status.ageMs(), files, record, label, timeMs);
   }
 }

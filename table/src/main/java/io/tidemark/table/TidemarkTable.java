@@ -1,4 +1,10 @@
 package io.tidemark.table;
+import java.util.Comparator;
+import io.tidemark.core.internal.LabelSettings;
+import io.tidemark.commit.internal.WriteContext;
+import java.util.List;
+import io.tidemark.commit.internal.Reversal;
+import io.tidemark.vacuum.internal.job.InventoryTaker;
 
 import static java.util.Objects.requireNonNull;
 
@@ -73,7 +79,29 @@ public final class TidemarkTable {
     return new StatusReader(storage(), Retention.DEFAULT.withDefaultsFrom(conf)).read(location());
   }
 
-  /** {@link #abort(String, String)}, with a plain reason. */
+  /**
+ * Each transaction that still has markers, newest first. {@code tidemark.retain-history} says how long they stay.
+ *
+ * @throws java.io.FileNotFoundException if the directory does not exist
+ */
+public List<TransactionStatus> history() throws IOException {
+  return status().transactions().stream().sorted(Comparator.comparing(TransactionStatus::time).reversed()).toList();
+}
+
+/**
+ * Undoes a commit by a new one. Later appends survive, and a second call changes nothing.
+ *
+ * @throws java.io.FileNotFoundException if no marker names the transaction
+ * @throws IOException if it cannot be undone exactly. The message says why, and nothing is changed.
+ */
+public RevertResult revert(String id) throws IOException {
+  Storage storage = storage();
+  String directory = InventoryTaker.existingDirectory(storage, location());
+  Reversal reversal = Reversal.of(storage, directory, id);
+  return new RevertResult(reversal.undo(WriteContext.of(conf, storage), LabelSettings.label(conf, "", directory), reversal::withoutCatalog));
+}
+
+/** {@link #abort(String, String)}, with a plain reason. */
   public AbortResult abort(String id) throws IOException {
     return abort(id, "somebody aborted it through TidemarkTable");
   }

@@ -1,4 +1,9 @@
 package io.tidemark.table;
+import java.time.Instant;
+import io.tidemark.core.internal.marker.WriteKey;
+import io.tidemark.core.internal.marker.CommitNotes;
+import io.tidemark.core.internal.marker.Label;
+import java.util.OptionalLong;
 
 import io.tidemark.core.internal.TransactionKey;
 import io.tidemark.core.internal.marker.CommitRecord;
@@ -27,13 +32,12 @@ public final class TransactionStatus {
   private final FileCount files;
   private final @Nullable CommitRecord record;
 
-  TransactionStatus(
-      TransactionKey key,
-      State state,
-      String mode,
-      long ageMs,
-      FileCount files,
-      @Nullable CommitRecord record) {
+  private final Label label;
+private final Instant time;
+
+TransactionStatus(TransactionKey key, State state, String mode, long ageMs, FileCount files, @Nullable CommitRecord record, Label label, long timeMs) {
+this.label = label;
+this.time = Instant.ofEpochMilli(timeMs);
     this.key = key;
     this.state = state;
     this.mode = mode;
@@ -83,14 +87,43 @@ public final class TransactionStatus {
     return record == null ? "" : record.reason();
   }
 
-  /** Joins two directories of a foreign transaction. */
+  /** When it ended or, if it has not, when it began. */
+public Instant time() { return time; }
+
+/** {@code append}, {@code overwrite}, {@code replace}, {@code truncate}, {@code optimize} or {@code revert}, or else its {@link #mode}. */
+public String operation() { return label.operation().isEmpty() ? mode : label.operation(); }
+
+/** Who ran it. Like the texts below, it is empty if the job did not say. */
+public String user() { return label.author().user(); }
+
+/** The application's name, and its id in brackets. */
+public String application() { return label.author().application(); }
+
+/** Its {@code tidemark.key}, or its {@code txnAppId}, a colon and its {@code txnVersion}. */
+public String key() {
+  WriteKey own = label.key();
+  return own == null ? "" : own.forPeople();
+}
+
+public String userMetadata() { return label.userMetadata(); }
+
+/** How many rows it committed, if its engine counted them. */
+public OptionalLong rows() {
+  return record == null || record.notes().rows() == CommitNotes.UNKNOWN ? OptionalLong.empty() : OptionalLong.of(record.notes().rows());
+}
+
+/** The files that it committed, even if they have been replaced since. Otherwise its {@link #files}. */
+public FileCount added() {
+  return record != null && record.isCommitted() ? new FileCount(record.addedFiles(), record.addedBytes()) : files;
+}
+
+/** Joins two directories of a foreign transaction. */
   TransactionStatus plus(TransactionStatus other) {
     return new TransactionStatus(
         key,
         state,
         mode,
         Math.min(age.toMillis(), other.age.toMillis()),
-        files.plus(other.files),
-        record);
+        files.plus(other.files), record, label, Math.max(time.toEpochMilli(), other.time.toEpochMilli()));
   }
 }

@@ -24,7 +24,7 @@ import picocli.CommandLine.ScopeType;
     synopsisSubcommandLabel = "COMMAND",
     subcommands = {
       LsCommand.class,
-      StatusCommand.class,
+      StatusCommand.class, HistoryCommand.class, RevertCommand.class,
       VacuumCommand.class,
       AbortCommand.class,
       SettleCommand.class,

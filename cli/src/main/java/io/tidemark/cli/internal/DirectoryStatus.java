@@ -49,7 +49,7 @@ record DirectoryStatus(TableStatus table, Optional<IndexStatus> index)
         .with("ageMs", job.age().toMillis())
         .with("files", job.files().files())
         .with("bytes", job.files().bytes())
-        .with("note", note(job));
+        .with("note", note(job)).with("application", job.application());
   }
 
   private static Json json(FileCount count) {
@@ -108,11 +108,15 @@ record DirectoryStatus(TableStatus table, Optional<IndexStatus> index)
             Words.age(job.age().toMillis()),
             job.files().files(),
             Words.bytes(job.files().bytes()),
-            where + note(job))
+            where + note(job) + by(job))
         .stripTrailing();
   }
 
-  private static String note(TransactionStatus job) {
+  private static String by(TransactionStatus job) {
+return job.application().isEmpty() ? "" : (note(job).isEmpty() ? "by " : "; by ") + job.application();
+}
+
+private static String note(TransactionStatus job) {
     return switch (job.state()) {
       case DAMAGED -> "see `tidemark settle`";
       case COPIED -> "its root's markers are not here";

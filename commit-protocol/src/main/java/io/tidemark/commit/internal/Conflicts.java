@@ -135,7 +135,7 @@ final class Conflicts {
       throw overwritten(id, directory);
     }
     // Nothing says what a retired job was, but an overwrite would have taken the old files there.
-    boolean mayBeOverwrite = !now.knowsOutcomeOf(id) && reads.views().stream().noneMatch(base -> base.filesByDirectory().containsKey(directory));
+    boolean mayBeOverwrite = !now.knowsOutcomeOf(id) && reads.views().stream().noneMatch(base -> base.file(file.location()).isEmpty() && base.filesByDirectory().containsKey(directory));
     if (mayBeOverwrite && !written.in(directory).isEmpty()) {
       throw new CannotCommit("transaction %s wrote to %s%s, so long ago that nothing says whether it was an overwrite".formatted(id, directory, AFTER_THE_READ));
     }

@@ -57,7 +57,10 @@ public final class Keys {
     return look().holder();
   }
 
-  /** The same for a job that has failed, perhaps because a rival is about to commit. */
+  /** Whether an earlier job with this key has left its claim, as one does that dies. */
+public boolean isClaimed() throws IOException { return !claims().isEmpty(); }
+
+/** The same for a job that has failed, perhaps because a rival is about to commit. */
   public Optional<Claim> awaitHolder() throws IOException {
     Look look = look();
     for (int i = 0; i < PAUSES && look.holder().isEmpty() && look.hasOpenJob(); i++) {

@@ -1,4 +1,5 @@
 package io.tidemark.commit.internal;
+import io.tidemark.core.internal.Environment;
 
 import java.util.Collections;
 import java.util.List;
@@ -75,12 +76,42 @@ public final class Reversal {
     return new Reversal(storage, target, selection.withMarkersOf(key.root()).snapshot(storage));
   }
 
-  public Decision target() {
+  /**
+ * What a revert came to.
+ *
+ * @param id of the transaction that has undone the commit
+ * @param isRepeat whether that was an earlier one, so that nothing was changed
+ */
+public record Undone(String id, boolean isRepeat, List<FileInfo> removed, List<FileInfo> restored) {}
+
+/** Undoes the commit, unless that is done. The catalog's step is asked for only if it is not. */
+public Undone undo(WriteContext context, Label label, Environment.Task<CatalogStep> catalog) throws IOException {
+  Optional<String> earlier = earlier();
+  if (earlier.isEmpty()) {
+    JobRequest request = request(storage.newId(), label, catalog.run());
+    if (run(context, request)) {
+      return new Undone(request.id(), false, List.copyOf(toRemove), List.copyOf(toRestore));
+    }
+    earlier = earlier();
+  }
+  return new Undone(earlier.orElseThrow(), true, List.of(), List.of());
+}
+
+/** For a caller that cannot reach the table's catalog. An append at most leaves an empty partition there. */
+public CatalogStep withoutCatalog() throws IOException {
+  CommitRecord record = target.record();
+  if (record.mode() == Mode.OVERWRITE && !record.notes().catalog().isEmpty()) {
+    throw refusal(id(), "it also changed a table in the catalog. Run REVERT TRANSACTION %s ON <table> in Spark".formatted(id()));
+  }
+  return CatalogStep.NONE;
+}
+
+public Decision target() {
     return target;
   }
 
   /** The id of a transaction that has undone it already. */
-  public Optional<String> earlier() throws IOException {
+  private Optional<String> earlier() throws IOException {
     Optional<WriteKey> key = key();
     return key.isPresent() ? new Keys(storage, root(), key.get()).holder().map(Claim::id)
         : commits().filter(each -> each.record().label().reverts().equals(id())).map(each -> each.key().id()).findFirst();
@@ -113,15 +144,7 @@ public final class Reversal {
     return new JobRequest(root(), newId, new Operation.Swap(view, List.copyOf(toRemove), directoriesOf(target)), label.reverting(id()).withKey(key().orElse(null)), catalog);
   }
 
-  /** What the last {@link #request} removes. */
-  public List<FileInfo> toRemove() {
-    return toRemove;
-  }
-
-  /** What it copies. */
-  public List<FileInfo> toRestore() {
-    return toRestore;
-  }
+  
 
   /** Returns false if another revert of the same commit came first. */
   public boolean run(WriteContext context, JobRequest request) throws IOException {

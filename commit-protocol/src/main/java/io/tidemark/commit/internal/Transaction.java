@@ -1,4 +1,5 @@
 package io.tidemark.commit.internal;
+import io.tidemark.core.FileInfo;
 
 import io.tidemark.core.internal.marker.WriteKey;
 import io.tidemark.core.internal.Claim;
@@ -38,7 +39,7 @@ final class Transaction {
   private final WriteContext context;
   private final Storage storage;
   private final JobSpec job;
-  private final Operation operation;
+  private Operation operation;
   private final Heartbeat heartbeat;
   private final Stopwatch age;
  private final Optional<Keys> keys;
@@ -77,7 +78,12 @@ final class Transaction {
     files.addAll(written, directory);
   }
 
-  void forgetFiles() {
+  void swapping(List<FileInfo> replaced) {
+  Operation.Swap swap = (Operation.Swap) operation;
+  operation = new Operation.Swap(swap.base(), replaced, swap.directories()).within(swap.directories()::contains);
+}
+
+void forgetFiles() {
     files = new WrittenFiles();
   }
 

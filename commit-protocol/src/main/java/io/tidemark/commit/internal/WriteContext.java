@@ -26,8 +26,11 @@ public record WriteContext(Storage storage, Settings settings, List<Upkeep> upke
 
   /** Checks every setting, before anything is written. */
   public static WriteContext of(Configuration conf) {
-    Settings settings = Settings.from(conf);
-    Storage storage = Storage.of(conf);
+    return of(conf, Storage.of(conf));
+}
+
+public static WriteContext of(Configuration conf, Storage storage) {
+Settings settings = Settings.from(conf);
     List<Upkeep> upkeep = new ArrayList<>();
     for (PostCommitHook hook : HOOKS) {
       hook.checkSettings(conf);

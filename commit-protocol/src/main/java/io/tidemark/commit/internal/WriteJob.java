@@ -1,4 +1,5 @@
 package io.tidemark.commit.internal;
+import io.tidemark.core.FileInfo;
 
 import io.tidemark.core.internal.Claim;
 import io.tidemark.core.internal.marker.Label;
@@ -114,7 +115,12 @@ public final class WriteJob {
     return spec;
   }
 
-  /** Notes a finished task, so that an abort knows where to look. Makes no request. */
+  /** For a swap that learns only from its tasks which files of its directories it replaces. */
+public synchronized void swapping(List<FileInfo> files) {
+  byRoot.values().forEach(part -> part.swapping(files));
+}
+
+/** Notes a finished task, so that an abort knows where to look. Makes no request. */
   public synchronized void taskFinished(WrittenFiles files) {
     if (!hasEnded) {
       distribute(files);
@@ -192,7 +198,10 @@ public final class WriteJob {
     return recorded.equals(reason) ? Optional.empty() : Optional.of(main.failure(recorded));
   }
 
-  private void tellCatalog(CatalogStep.Outcome outcome) {
+  /** The error for a job that was aborted for this reason. */
+public CommitFailedException failure(String reason) { return main.failure(reason); }
+
+private void tellCatalog(CatalogStep.Outcome outcome) {
     if (owesCatalog) {
       owesCatalog = false;
       new BestEffort(storage, spec).attempt("bring the catalog up to date", () -> catalog.afterRecord(outcome));

@@ -1,4 +1,5 @@
 package io.tidemark.spark.internal.catalog;
+import io.tidemark.spark.internal.shim.WrappedCommand;
 
 import io.tidemark.spark.internal.Enabled;
 import io.tidemark.spark.internal.shim.Scala;

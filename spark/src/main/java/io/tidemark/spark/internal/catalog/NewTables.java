@@ -1,4 +1,5 @@
 package io.tidemark.spark.internal.catalog;
+import static io.tidemark.spark.internal.definition.Definitions.isManaged;
 
 import io.tidemark.core.internal.Locations;
 import io.tidemark.read.internal.hadoop.FilterSettings;
@@ -154,7 +155,5 @@ final class NewTables {
     return location.isVacant() ? location.emptiedFor(own) : own.get();
   }
 
-  private static boolean isManaged(CatalogTable table) {
-    return table.tableType().equals(CatalogTableType.MANAGED());
-  }
+  
 }

@@ -1,4 +1,5 @@
 package io.tidemark.spark.internal.catalog;
+import java.util.Map;
 
 import io.tidemark.spark.internal.read.Relations;
 import io.tidemark.spark.internal.shim.CaseClasses;
@@ -32,19 +33,15 @@ final class PrepareWrites implements UnaryOperator<LogicalPlan> {
       TargetDirectory output =
           TargetDirectory.atOutput(session, insert.outputPath(), insert.options());
       if (output.mayBeVacant() && output.isVacant()) {
-        return with(insert, "mode", SaveMode.Append);
+        return CaseClasses.copyNode(insert, Map.of("mode", SaveMode.Append));
       }
     }
     // Spark would list the whole table again, into an index that no query reads.
     return insert.catalogTable().isDefined()
             && insert.fileIndex().exists(Relations::isListedBySpark)
-        ? with(insert, "fileIndex", Option.empty())
+        ? CaseClasses.copyNode(insert, Map.of("fileIndex", Option.empty()))
         : insert;
   }
 
-  private static LogicalPlan with(LogicalPlan command, String field, Object value) {
-    LogicalPlan copy = CaseClasses.copy(command, field, value);
-    copy.copyTagsFrom(command);
-    return copy;
-  }
+  
 }

@@ -1,4 +1,5 @@
 package io.tidemark.spark.internal.catalog;
+import static io.tidemark.spark.internal.definition.Definitions.isManaged;
 
 import io.tidemark.core.internal.Locations;
 import io.tidemark.spark.internal.SparkSettings;
@@ -150,7 +151,5 @@ final class Renames {
     return Locations.isWithin(Locations.of(path), Locations.of(directory));
   }
 
-  private static boolean isManaged(CatalogTable table) {
-    return table.tableType().equals(CatalogTableType.MANAGED());
-  }
+  
 }

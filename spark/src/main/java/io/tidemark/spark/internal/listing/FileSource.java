@@ -1,4 +1,6 @@
 package io.tidemark.spark.internal.listing;
+import java.util.Optional;
+import org.apache.spark.sql.execution.datasources.PartitionSpec;
 
 import java.util.List;
 import java.util.OptionalLong;
@@ -17,4 +19,9 @@ public interface FileSource {
   default OptionalLong estimatedBytes() {
     return OptionalLong.empty();
   }
+
+/** The partitions of {@link #files}, if the source knows better than the index was told. */
+default Optional<PartitionSpec> partitions() {
+  return Optional.empty();
+}
 }

@@ -1,5 +1,6 @@
 package io.tidemark.spark.internal.listing;
-
+import java.util.Optional;
+import io.tidemark.read.internal.snapshot.View;
 import java.util.List;
 import java.util.Map;
 import org.apache.hadoop.fs.FileStatus;
@@ -10,10 +11,13 @@ import org.apache.hadoop.fs.Path;
  *
  * @param roots the files and directories that were asked for, with globs expanded
  * @param byDirectory the visible files; no array is empty
- * @param refusals why files that were named outright cannot be read
+ * @param refusal why they cannot be scanned. It waits for a scan, since Spark also plans queries that never run.
+ * @param view what a job that overwrites them has read
  */
-public record ListedFiles(
-    List<Path> roots, Map<Path, FileStatus[]> byDirectory, List<String> refusals) {
+public record ListedFiles(List<Path> roots, Map<Path, FileStatus[]> byDirectory, Optional<Throwable> refusal, Optional<View> view) {
+  public ListedFiles(List<Path> roots, Map<Path, FileStatus[]> byDirectory) {
+    this(roots, byDirectory, Optional.empty(), Optional.empty());
+  }
 
   long bytesIn(Path directory) {
     long bytes = 0;

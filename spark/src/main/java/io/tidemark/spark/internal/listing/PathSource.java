@@ -1,4 +1,6 @@
 package io.tidemark.spark.internal.listing;
+import java.util.Optional;
+import org.apache.spark.sql.errors.QueryCompilationErrors;
 
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.Text;
@@ -151,7 +153,7 @@ public final class PathSource implements FileSource {
     }
     found.removeIf(StreamLogs::isInLog);
     roots = found;
-    files = new ListedFiles(found, snapshots.statuses(view), refusals);
+    files = new ListedFiles(found, snapshots.statuses(view), refusals.isEmpty() ? snapshots.checkTable() : Optional.of(QueryCompilationErrors.dataPathNotExistError(refusals.get(0))), Optional.of(view));
     return files;
   }
 

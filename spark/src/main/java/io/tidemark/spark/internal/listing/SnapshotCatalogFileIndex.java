@@ -1,4 +1,5 @@
 package io.tidemark.spark.internal.listing;
+import java.util.Optional;
 
 import io.tidemark.spark.internal.shim.Scala;
 import java.util.ArrayList;
@@ -24,17 +25,11 @@ public final class SnapshotCatalogFileIndex extends CatalogFileIndex {
   private final TableSnapshot snapshot;
   private @Nullable InMemoryFileIndex whole;
 
-  public SnapshotCatalogFileIndex(
-      SparkSession session,
-      CatalogFileIndex original,
-      scala.collection.immutable.Map<String, String> settings) {
-    super(session, original.table(), original.sizeInBytes());
-    this.session = session;
-    this.snapshot =
-        new TableSnapshot(
-            new Snapshots(session, settings),
-            new Path(original.table().location()),
-            this::countPartitions);
+  /** {@code overwritten} has the trees that the query's result may replace. */
+public SnapshotCatalogFileIndex(SparkSession session, CatalogFileIndex original, scala.collection.immutable.Map<String, String> settings, List<Path> overwritten) {
+super(session, original.table(), original.sizeInBytes());
+this.session = session;
+this.snapshot = new TableSnapshot(new Snapshots(session, settings, Optional.of(original.table())), new Path(original.table().location()), this::countPartitions, overwritten);
   }
 
   @Override
@@ -55,6 +50,11 @@ public final class SnapshotCatalogFileIndex extends CatalogFileIndex {
   }
 
   private InMemoryFileIndex select(Seq<Expression> filters) {
+PartitionSpec partitions = askCatalog(filters);
+return new SnapshotFileIndex(session, snapshot.want(partitions, () -> askCatalog(filters), filters.isEmpty()), Scala.map(Map.of()), Option.apply(partitionSchema()), Option.apply(partitions));
+}
+
+private PartitionSpec askCatalog(Seq<Expression> filters) {
     SessionState state = session.sessionState();
     String timeZone = state.conf().sessionLocalTimeZone();
     List<PartitionPath> partitions = new ArrayList<>();
@@ -65,13 +65,7 @@ public final class SnapshotCatalogFileIndex extends CatalogFileIndex {
       Path directory = snapshot.qualify(new Path(partition.location()));
       partitions.add(new PartitionPath(partition.toRow(partitionSchema(), timeZone), directory));
     }
-    List<Path> directories = partitions.stream().map(PartitionPath::path).toList();
-    return new SnapshotFileIndex(
-        session,
-        snapshot.want(directories, filters.isEmpty()),
-        Scala.map(Map.of()),
-        Option.apply(partitionSchema()),
-        Option.apply(new PartitionSpec(partitionSchema(), Scala.seq(partitions))));
+    return new PartitionSpec(partitionSchema(), Scala.seq(partitions));
   }
 
   private int countPartitions() {

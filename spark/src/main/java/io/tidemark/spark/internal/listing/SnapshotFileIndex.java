@@ -1,4 +1,10 @@
 package io.tidemark.spark.internal.listing;
+import java.util.HashSet;
+import io.tidemark.core.internal.Locations;
+import io.tidemark.core.internal.Environment;
+import java.util.Optional;
+import io.tidemark.commit.internal.Reads;
+import java.util.Set;
 
 import io.tidemark.spark.internal.shim.Scala;
 import java.util.List;
@@ -24,6 +30,7 @@ public final class SnapshotFileIndex extends InMemoryFileIndex {
   private final FileSource source;
   private final Option<PartitionSpec> givenPartitions;
   private @Nullable Contents contents;
+private volatile long refreshedMs;
 
   /** What is derived from one listing. */
   private static final class Contents {
@@ -67,7 +74,25 @@ public final class SnapshotFileIndex extends InMemoryFileIndex {
     return index.givenPartitions;
   }
 
-  @Override
+  /** What a scan with these filters reads. */
+public static Optional<Reads.Read> read(SnapshotFileIndex index, Seq<Expression> partitionFilters) {
+  synchronized (index) {
+    return index.contents().listed.view().map(view -> {
+      Set<String> scanned = new HashSet<>();
+      for (PartitionDirectory partition : Scala.list(index.listFiles(partitionFilters, Scala.seq(List.of())))) {
+        Scala.list(partition.files()).forEach(file -> scanned.add(Locations.parent(Locations.of(file.getPath()))));
+      }
+      return new Reads.Read(view, scanned);
+    });
+  }
+}
+
+/** When it last gave up a snapshot for another. */
+public static long refreshedMs(SnapshotFileIndex index) {
+  return index.refreshedMs;
+}
+
+@Override
   public Seq<Path> rootPaths() {
     // The superclass's constructor asks before there is a source.
     return Scala.seq(source == null ? List.of() : source.roots());
@@ -93,8 +118,7 @@ public final class SnapshotFileIndex extends InMemoryFileIndex {
   public synchronized PartitionSpec partitionSpec() {
     Contents current = contents();
     if (current.partitions == null) {
-      current.partitions =
-          givenPartitions.isDefined() ? givenPartitions.get() : inferPartitioning();
+      current.partitions = source.partitions().or(() -> Scala.optional(givenPartitions)).orElseGet(this::inferPartitioning);
     }
     return current.partitions;
   }
@@ -103,10 +127,7 @@ public final class SnapshotFileIndex extends InMemoryFileIndex {
   @Override
   public synchronized Seq<PartitionDirectory> listFiles(
       Seq<Expression> partitionFilters, Seq<Expression> dataFilters) {
-    List<String> refusals = contents().listed.refusals();
-    if (!refusals.isEmpty()) {
-      throw Scala.rethrow(QueryCompilationErrors.dataPathNotExistError(refusals.get(0)));
-    }
+    contents().listed.refusal().ifPresent(refusal -> { throw Scala.rethrow(refusal); });
     return super.listFiles(partitionFilters, dataFilters);
   }
 
@@ -117,7 +138,7 @@ public final class SnapshotFileIndex extends InMemoryFileIndex {
 
   @Override
   public synchronized void refresh() {
-    source.refresh();
+    source.refresh(); refreshedMs = Environment.system().wallMs();
     contents = null;
   }
 

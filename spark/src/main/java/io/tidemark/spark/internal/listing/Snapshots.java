@@ -1,4 +1,7 @@
 package io.tidemark.spark.internal.listing;
+import java.util.Optional;
+import org.apache.spark.sql.catalyst.catalog.CatalogTable;
+import io.tidemark.spark.internal.definition.Pending;
 
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.Locations;
@@ -26,9 +29,18 @@ public final class Snapshots {
   private final Storage storage;
   private final Predicate<String> hiddenNames;
   private final boolean wantsLocality;
+private final SparkSession session;
+private final Optional<CatalogTable> table;
 
   public Snapshots(SparkSession session, scala.collection.immutable.Map<String, String> options) {
-    SQLConf sqlConf = session.sessionState().conf();
+    this(session, options, Optional.empty());
+}
+
+/** With a table, the files are to be read by that definition. */
+public Snapshots(SparkSession session, scala.collection.immutable.Map<String, String> options, Optional<CatalogTable> table) {
+this.session = session;
+this.table = table;
+SQLConf sqlConf = session.sessionState().conf();
     this.conf = SparkSettings.hadoopConf(session, options);
     this.storage = Storage.of(conf);
     this.hiddenNames = HiddenNames.of(sqlConf, options);
@@ -57,7 +69,12 @@ public final class Snapshots {
     return selection.hiding(hiddenNames).snapshot(storage);
   }
 
-  /** The visible files that the user's own path filter accepts, by directory. */
+  /** Call it after a snapshot, which may hold the files of a later definition. */
+Optional<Throwable> checkTable() throws IOException {
+  return table.isEmpty() ? Optional.empty() : Pending.whyStale(session, table.get(), storage).map(IllegalStateException::new);
+}
+
+/** The visible files that the user's own path filter accepts, by directory. */
   Map<Path, FileStatus[]> statuses(View view) throws IOException {
     PathFilter filter = PathFilters.usersFilter(conf);
     Map<Path, FileStatus[]> byDirectory = new LinkedHashMap<>();

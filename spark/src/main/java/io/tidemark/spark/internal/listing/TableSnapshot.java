@@ -1,4 +1,10 @@
 package io.tidemark.spark.internal.listing;
+import static java.util.stream.Collectors.toSet;
+import org.apache.spark.sql.execution.datasources.PartitionSpec;
+import org.apache.spark.sql.execution.datasources.PartitionPath;
+import java.util.Optional;
+import java.util.function.Supplier;
+import io.tidemark.read.internal.snapshot.View;
 
 import io.tidemark.core.internal.Locations;
 import io.tidemark.read.internal.snapshot.Selection;
@@ -30,14 +36,21 @@ final class TableSnapshot {
   private final Path root;
   private final IntSupplier partitionCount;
   private final Set<Path> wanted = new LinkedHashSet<>();
-  private boolean wantsAll;
+  private final List<Partitions> references = new ArrayList<>();
+private final List<String> overwritten = new ArrayList<>();
+private boolean wantsAll;
+private boolean hasAskedAgain;
   private Set<Path> covered = Set.of();
-  private ListedFiles latest = new ListedFiles(List.of(), Map.of(), List.of());
+  private ListedFiles latest = new ListedFiles(List.of(), Map.of());
 
-  TableSnapshot(Snapshots snapshots, Path root, IntSupplier partitionCount) {
+  TableSnapshot(Snapshots snapshots, Path root, IntSupplier partitionCount, List<Path> replaced) {
     this.snapshots = snapshots;
     this.root = root;
     this.partitionCount = partitionCount;
+for (Path tree : replaced) {
+  String location = Locations.of(tree);
+  if (Locations.isWithin(location, Locations.of(qualify(root)))) { overwritten.add(location); }
+}
   }
 
   Path qualify(Path path) {
@@ -49,11 +62,13 @@ final class TableSnapshot {
   }
 
   /** Makes no request yet. */
-  synchronized FileSource want(List<Path> partitions, boolean areAll) {
-    wanted.addAll(partitions);
-    wantsAll |= areAll;
-    return new Partitions(partitions);
-  }
+  synchronized FileSource want(PartitionSpec partitions, Supplier<PartitionSpec> catalog, boolean areAll) {
+Partitions reference = new Partitions(partitions, catalog);
+references.add(reference);
+wanted.addAll(reference.roots());
+wantsAll |= areAll;
+return reference;
+}
 
   synchronized void refresh() {
     covered = Set.of();
@@ -65,8 +80,9 @@ final class TableSnapshot {
     return partitions.stream().mapToLong(latest::bytesIn).sum();
   }
 
-  private synchronized ListedFiles filesIn(List<Path> partitions) {
-    cover(wanted);
+  private synchronized ListedFiles filesIn(Partitions reference) {
+do { cover(wanted); } while (findsNewPartitions());
+List<Path> partitions = reference.roots();
     Map<Path, FileStatus[]> byDirectory = new LinkedHashMap<>();
     for (Path partition : partitions) {
       FileStatus[] files = latest.byDirectory().get(partition);
@@ -74,16 +90,29 @@ final class TableSnapshot {
         byDirectory.put(partition, files);
       }
     }
-    return new ListedFiles(partitions, byDirectory, List.of());
+    return new ListedFiles(partitions, byDirectory, latest.refusal(), latest.view());
+}
+
+/** A job that committed after the catalog was asked may have brought partitions of its own. */
+private boolean findsNewPartitions() {
+  if (hasAskedAgain) { return false; }
+  hasAskedAgain = true;
+  Set<String> known = wanted.stream().map(Locations::of).collect(toSet());
+  if (latest.view().filter(view -> view.mayHoldCommitIn(directory -> !known.contains(directory))).isPresent()) {
+    references.forEach(reference -> wanted.addAll(reference.askAgain()));
   }
+  return !covered.containsAll(wanted);
+}
 
   private void cover(Collection<Path> partitions) {
-    if (covered.containsAll(partitions)) {
+    if (covered.containsAll(partitions) && (overwritten.isEmpty() || latest.view().isPresent())) {
       return;
     }
     try {
       Selection selection = select(partitions.stream().map(Locations::of).toList());
-      latest = new ListedFiles(List.of(), snapshots.statuses(snapshots.take(selection)), List.of());
+      View view = snapshots.take(selection);
+latest = new ListedFiles(List.of(), snapshots.statuses(view), snapshots.checkTable(), Optional.of(view));
+hasAskedAgain = false;
       covered = Set.copyOf(partitions);
     } catch (IOException e) {
       throw Scala.rethrow(e);
@@ -92,7 +121,14 @@ final class TableSnapshot {
 
   /** An object store lists a whole table in a request per thousand files. */
   private Selection select(List<String> partitions) throws IOException {
-    if (partitions.size() > FEW_PARTITIONS) {
+    if (!overwritten.isEmpty()) {
+  // So that the overwrite can tell a partition that is added later from one that was there.
+  List<String> trees = new ArrayList<>(partitions);
+  trees.removeIf(partition -> overwritten.stream().anyMatch(tree -> tree.equals(partition) || isListedUnder(tree, partition)));
+  trees.addAll(overwritten);
+  return Selection.directories(trees, Selection.Depth.TREE);
+}
+if (partitions.size() > FEW_PARTITIONS) {
       String top = snapshots.qualify(root);
       List<String> outside = new ArrayList<>(partitions);
       outside.removeIf(partition -> isListedUnder(top, partition));
@@ -114,22 +150,35 @@ final class TableSnapshot {
   }
 
   private final class Partitions implements FileSource {
-    private final List<Path> directories;
-    private @Nullable Long bytes;
+    private final Supplier<PartitionSpec> catalog;
+private volatile PartitionSpec spec;
+private volatile List<Path> directories;
+private @Nullable Long bytes;
 
-    Partitions(List<Path> directories) {
-      this.directories = directories;
-    }
+Partitions(PartitionSpec spec, Supplier<PartitionSpec> catalog) {
+  this.catalog = catalog;
+  this.spec = spec;
+  this.directories = Scala.list(spec.partitions()).stream().map(PartitionPath::path).toList();
+}
 
-    @Override
-    public List<Path> roots() {
-      return directories;
-    }
+/** It only grows: the snapshot may be older than the dropping of a partition. */
+List<Path> askAgain() {
+  List<PartitionPath> all = new ArrayList<>(Scala.list(spec.partitions()));
+  Set<Path> known = Set.copyOf(directories);
+  Scala.list(catalog.get().partitions()).stream().filter(each -> !known.contains(each.path())).forEach(all::add);
+  spec = new PartitionSpec(spec.partitionColumns(), Scala.seq(all));
+  directories = all.stream().map(PartitionPath::path).toList();
+  return directories;
+}
 
-    @Override
-    public ListedFiles files() {
-      return filesIn(directories);
-    }
+@Override
+public List<Path> roots() { return directories; }
+
+@Override
+public Optional<PartitionSpec> partitions() { return Optional.of(spec); }
+
+@Override
+public ListedFiles files() { return filesIn(this); }
 
     @Override
     public synchronized OptionalLong estimatedBytes() {

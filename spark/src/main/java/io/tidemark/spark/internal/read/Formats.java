@@ -1,4 +1,5 @@
 package io.tidemark.spark.internal.read;
+import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 
 import io.tidemark.spark.internal.shim.SparkShim;
 import java.util.Arrays;
@@ -59,4 +60,16 @@ public final class Formats {
     return (source instanceof DataSourceRegister named && names.contains(named.shortName()))
         || names.contains(source.getClass().getName().toLowerCase(Locale.ROOT));
   }
+
+/** Whether a table is a directory of plain files, for Spark or for Hive to read. */
+public static boolean holdsFiles(CatalogTable table, SQLConf conf) {
+  String provider = table.provider().getOrElse(() -> "hive");
+  return table.storage().locationUri().isDefined() && (provider.equalsIgnoreCase("hive") || isOfFiles(provider, conf));
+}
+
+/** Throws Spark's error for a name that it does not know. */
+public static boolean isOfFiles(String provider, SQLConf conf) {
+  Class<?> source = DataSource.lookupDataSource(provider, conf);
+  return FileFormat.class.isAssignableFrom(source) || FileDataSourceV2.class.isAssignableFrom(source);
+}
 }

@@ -1,4 +1,8 @@
 package io.tidemark.spark.internal.read;
+import org.apache.spark.sql.catalyst.catalog.ExternalCatalogUtils;
+import io.tidemark.core.internal.Locations;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand;
 
 import io.tidemark.read.internal.hadoop.FilterSettings;
 import io.tidemark.spark.internal.SparkSettings;
@@ -36,7 +40,7 @@ public final class Relations {
   private Relations() {}
 
   /** Null unless the node is a batch scan of files. */
-  static @Nullable HadoopFsRelation filesOf(LogicalPlan node) {
+  public static @Nullable HadoopFsRelation filesOf(LogicalPlan node) {
     return node instanceof LogicalRelation logical
             && !logical.isStreaming()
             && logical.relation() instanceof HadoopFsRelation files
@@ -83,7 +87,7 @@ public final class Relations {
     return files.options().contains(SWAPPED);
   }
 
-  static LogicalPlan swap(LogicalPlan node, HadoopFsRelation files, FileIndex index) {
+  public static LogicalPlan swap(LogicalPlan node, HadoopFsRelation files, FileIndex index) {
     return rebuild(node, files, index, marked(files.options()));
   }
 
@@ -126,4 +130,16 @@ public final class Relations {
             options,
             files.sparkSession()));
   }
+
+/** The directory that an insert's static partition values lead to. */
+public static String staticTree(InsertIntoHadoopFsRelationCommand insert, String output) {
+  String tree = output;
+  for (Attribute column : Scala.list(insert.partitionColumns())) {
+    Option<String> value = insert.staticPartitions().get(column.name());
+    if (value.isDefined()) {
+      tree = Locations.child(tree, ExternalCatalogUtils.getPartitionPathString(column.name(), value.get()));
+    }
+  }
+  return tree;
+}
 }

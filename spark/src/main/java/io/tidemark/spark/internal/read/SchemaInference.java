@@ -1,4 +1,5 @@
 package io.tidemark.spark.internal.read;
+import io.tidemark.spark.internal.listing.GivenFiles;
 
 import io.tidemark.spark.internal.PathFilters;
 import io.tidemark.spark.internal.SparkSettings;
@@ -90,48 +91,8 @@ final class SchemaInference {
 
   private static Dataset<String> lines(
       SparkSession session, Map<String, String> options, List<FileStatus> files) {
-    SnapshotFileIndex index =
-        new SnapshotFileIndex(
-            session,
-            new GivenFiles(files),
-            SparkSettings.asTyped(options),
-            Option.empty(),
-            Option.apply(PartitionSpec.emptySpec()));
-    StructType line = new StructType().add("value", DataTypes.StringType);
-    return session
-        .baseRelationToDataFrame(
-            new HadoopFsRelation(
-                index,
-                new StructType(),
-                line,
-                Option.empty(),
-                new TextFileFormat(),
-                options,
-                session))
-        .as(Encoders.STRING());
+    return GivenFiles.read(session, new TextFileFormat(), new StructType().add("value", DataTypes.StringType), options, files).as(Encoders.STRING());
   }
 
-  private record GivenFiles(List<FileStatus> statuses) implements FileSource {
-    @Override
-    public List<Path> roots() {
-      return statuses.stream().map(FileStatus::getPath).toList();
-    }
-
-    @Override
-    public ListedFiles files() {
-      java.util.Map<Path, FileStatus[]> byDirectory = new LinkedHashMap<>();
-      statuses.stream()
-          .collect(
-              Collectors.groupingBy(
-                  file -> file.getPath().getParent(), LinkedHashMap::new, Collectors.toList()))
-          .forEach(
-              (directory, list) -> byDirectory.put(directory, list.toArray(FileStatus[]::new)));
-      return new ListedFiles(roots(), byDirectory, List.of());
-    }
-
-    @Override
-    public void refresh() {
-      // The schema is that of the snapshot.
-    }
-  }
+  
 }

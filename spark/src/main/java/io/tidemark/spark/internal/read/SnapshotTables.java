@@ -1,4 +1,11 @@
 package io.tidemark.spark.internal.read;
+import java.util.ArrayList;
+import io.tidemark.core.internal.Locations;
+import org.apache.spark.sql.SaveMode;
+import java.util.Optional;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.catalyst.trees.TreePattern;
+import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand;
 
 import io.tidemark.read.internal.hadoop.SinkLog;
 import io.tidemark.read.internal.snapshot.Selection;
@@ -42,7 +49,7 @@ final class SnapshotTables implements UnaryOperator<LogicalPlan> {
   @Override
   public LogicalPlan apply(LogicalPlan plan) {
     RulesInEffect.check(session);
-    Query query = new Query();
+    Query query = new Query(plan);
     LogicalPlan swapped = plan.transformUpWithSubqueries(Scala.everywhere(query::swap));
     // To refill its cache, Spark runs a plan that has been here before.
     return query.metOldSnapshot
@@ -61,7 +68,18 @@ final class SnapshotTables implements UnaryOperator<LogicalPlan> {
   private final class Query {
     private final Map<List<Object>, SnapshotCatalogFileIndex> partitioned = new HashMap<>();
     private final Map<List<Object>, PathSource> others = new HashMap<>();
-    private boolean metOldSnapshot;
+    private final List<Path> overwritten = new ArrayList<>();
+private boolean metOldSnapshot;
+
+Query(LogicalPlan plan) {
+  if (plan.containsPattern(TreePattern.COMMAND())) {
+    for (LogicalPlan node : Scala.nodes(plan)) {
+      if (node instanceof InsertIntoHadoopFsRelationCommand insert && insert.mode() == SaveMode.Overwrite) {
+        overwritten.add(new Path(Relations.staticTree(insert, Locations.of(insert.outputPath()))));
+      }
+    }
+  }
+}
 
     LogicalPlan swap(LogicalPlan node) {
       HadoopFsRelation files = Relations.filesOf(node);
@@ -88,7 +106,7 @@ final class SnapshotTables implements UnaryOperator<LogicalPlan> {
                     new SnapshotCatalogFileIndex(
                         session,
                         catalog,
-                        Scala.map(SparkSettings.ofTable(table, files.options())))));
+                        Scala.map(SparkSettings.ofTable(table, files.options())), overwritten)));
       }
       if (Relations.isListedBySpark(index)
           || index instanceof SnapshotFileIndex
@@ -130,7 +148,7 @@ final class SnapshotTables implements UnaryOperator<LogicalPlan> {
   }
 
   private Snapshots snapshotsOf(CatalogTable table, HadoopFsRelation files) {
-    return new Snapshots(session, SparkSettings.optionsFor(table, files.options()));
+    return new Snapshots(session, SparkSettings.optionsFor(table, files.options()), Optional.of(table));
   }
 
   private boolean hasStaleLog(CatalogTable table, HadoopFsRelation files) {

@@ -1,4 +1,5 @@
 package io.tidemark.spark.internal.shim;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -26,13 +27,17 @@ public final class CaseClasses {
   }
 
   /** A copy with one field changed. */
-  @SuppressWarnings("unchecked") // A case class's copy returns that class.
-  public static <T extends Product> T copy(T original, String field, Object value) {
-    Map<String, Object> fields = fields(original);
-    if (!fields.containsKey(field)) {
-      throw lacks(original, field);
-    }
+public static <T extends Product> T copy(T original, String field, Object value) {
+  return copy(original, Map.of(field, value));
+}
+
+@SuppressWarnings("unchecked") // A case class's copy returns that class.
+public static <T extends Product> T copy(T original, Map<String, ?> changes) {
+  Map<String, Object> fields = fields(original);
+  changes.forEach((field, value) -> {
+    if (!fields.containsKey(field)) { throw lacks(original, field); }
     fields.put(field, value);
+  });
     return (T)
         Reflection.invoke(
             Reflection.method(original.getClass(), "copy"), original, fields.values().toArray());
@@ -41,4 +46,11 @@ public final class CaseClasses {
   private static IllegalStateException lacks(Product product, String field) {
     return Compatibility.unsupported(product.productPrefix() + " has no field " + field, null);
   }
+
+/** The same for a node of a plan, which keeps its tags. */
+public static LogicalPlan copyNode(LogicalPlan node, Map<String, ?> changes) {
+  LogicalPlan copy = copy(node, changes);
+  copy.copyTagsFrom(node);
+  return copy;
+}
 }

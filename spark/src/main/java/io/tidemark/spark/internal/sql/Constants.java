@@ -1,4 +1,5 @@
 package io.tidemark.spark.internal.sql;
+import org.apache.spark.sql.types.IntegralType;
 
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.Literal$;
@@ -22,7 +23,11 @@ final class Constants {
         value(statement, operand, operand.dataType() instanceof NumericType, wanted));
   }
 
-  private static String value(
+  static String id(String statement, Expression operand) {
+  return value(statement, operand, operand.dataType() instanceof StringType || operand.dataType() instanceof IntegralType, "a transaction's id");
+}
+
+private static String value(
       String statement, Expression operand, boolean hasRightType, String wanted) {
     Object value = hasRightType && operand.foldable() ? operand.eval(null) : null;
     if (value == null) {

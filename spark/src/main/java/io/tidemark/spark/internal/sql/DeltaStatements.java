@@ -1,4 +1,5 @@
 package io.tidemark.spark.internal.sql;
+import scala.collection.immutable.Seq;
 
 import io.tidemark.spark.internal.shim.CaseClasses;
 import io.tidemark.spark.internal.shim.Scala;
@@ -37,13 +38,12 @@ final class DeltaStatements implements UnaryOperator<LogicalPlan> {
   static boolean setsOnly(Map<String, Object> clauses, String... known) {
     return clauses.entrySet().stream()
         .filter(clause -> !List.of(known).contains(clause.getKey()))
-        .allMatch(clause -> clause.getValue() instanceof Option<?> option && option.isEmpty());
+        .allMatch(clause -> clause.getValue().equals(false) || (clause.getValue() instanceof Option<?> option && option.isEmpty()));
   }
 
   @Override
   public LogicalPlan apply(LogicalPlan plan) {
-    return plan.containsPattern(TreePattern.COMMAND())
-        ? plan.resolveOperators(
+    return plan.containsPattern(TreePattern.COMMAND()) || typeOf(plan).isPresent() ? plan.resolveOperators(
             Scala.everywhere(
                 node -> typeOf(node).flatMap(type -> takeBack(node, type)).orElse(node)))
         : plan;
@@ -51,7 +51,9 @@ final class DeltaStatements implements UnaryOperator<LogicalPlan> {
 
   private Optional<LogicalPlan> takeBack(LogicalPlan command, StatementType type) {
     Map<String, Object> clauses = CaseClasses.fields(command);
-    if (!(clauses.remove("child") instanceof Product child)) {
+    // ZORDER BY is not among the fields.
+boolean hasMore = command.otherCopyArgs().exists(more -> more instanceof Seq<?> list && list.nonEmpty());
+if (hasMore || !(clauses.remove("child") instanceof Product child)) {
       return Optional.empty();
     }
     return type.fromDelta(clauses)

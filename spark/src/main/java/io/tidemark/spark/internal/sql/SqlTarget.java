@@ -1,4 +1,10 @@
 package io.tidemark.spark.internal.sql;
+import io.tidemark.table.TidemarkTable;
+import io.tidemark.core.internal.Storage;
+import org.apache.spark.sql.execution.command.CommandUtils;
+import io.tidemark.vacuum.internal.job.InventoryTaker;
+import io.tidemark.spark.internal.read.Formats;
+import io.tidemark.spark.internal.catalog.PendingTables;
 
 import static java.util.stream.Collectors.joining;
 
@@ -30,12 +36,31 @@ import org.apache.spark.sql.execution.datasources.v2.FileDataSourceV2;
 
 /** What a statement is about: a path, or a table's name as SQL spells it. */
 record SqlTarget(boolean isTable, String text) {
-  private static final String HIVE = "hive";
+  
   private static final String DELTA = "delta";
 
   /** A directory of plain files, its table if it was named as one, and the settings for both. */
   record Resolved(
-      SparkSession session, String directory, Optional<CatalogTable> table, Configuration conf) {}
+      SparkSession session, String directory, Optional<CatalogTable> table, Configuration conf) {
+String name() { return table.map(each -> each.identifier().unquotedString()).orElse(directory); }
+
+TidemarkTable files() { return TidemarkTable.of(directory, conf); }
+
+/** A catalog may name a directory that nothing has written yet. */
+boolean isUnwritten() throws IOException { return table.isPresent() && FileIOs.load(conf).stat(directory).isEmpty(); }
+
+/** Throws for a path that is no directory. */
+String existingDirectory() throws IOException {
+  if (table.isEmpty()) { InventoryTaker.existingDirectory(Storage.of(conf), directory); }
+  return directory;
+}
+
+/** After a commit that Spark knows nothing of. */
+void refresh() {
+  session.catalog().refreshByPath(Locations.anchor(directory));
+  table.ifPresent(each -> CommandUtils.updateTableStats((org.apache.spark.sql.classic.SparkSession) session, each));
+}
+}
 
   static SqlTarget of(String statement, boolean isTable, Expression operand) {
     return new SqlTarget(
@@ -53,12 +78,12 @@ record SqlTarget(boolean isTable, String text) {
       return resolvePath(session, text);
     }
     List<String> name = name(session);
-    if (isFormatAndPath(name) && isFileFormat(session, name.get(0))) {
+    if (isFormatAndPath(name) && Formats.isOfFiles(name.get(0), session.sessionState().conf())) {
       return resolvePath(session, name.get(1));
     }
     if (lookUp(session, name, statement) instanceof V1Table table
-        && holdsFiles(session, table.v1Table())) {
-      return resolveTable(session, table.v1Table());
+        && Formats.holdsFiles(table.v1Table(), session.sessionState().conf())) {
+      return resolveTable(session, new PendingTables(session).forReading(table.v1Table().identifier()).orElse(table.v1Table()));
     }
     throw refusal(
         statement,
@@ -109,7 +134,7 @@ record SqlTarget(boolean isTable, String text) {
 
   private RuntimeException refusal(String statement, String why) {
     return SqlErrors.refuse(
-        "Cannot %s %s: %s".formatted(statement.toLowerCase(Locale.ROOT), text, why));
+        "Cannot %s%s %s: %s".formatted(statement.toLowerCase(Locale.ROOT), statement.contains(" ") ? " on" : "", text, why));
   }
 
   private static Resolved resolvePath(SparkSession session, String path) {
@@ -123,8 +148,7 @@ record SqlTarget(boolean isTable, String text) {
 
   private static Resolved resolveTable(SparkSession session, CatalogTable table) {
     Configuration conf =
-        SparkSettings.hadoopConf(
-            session, SparkSettings.optionsFor(table, table.storage().properties()));
+        SparkSettings.hadoopConf(session, table);
     try {
       return new Resolved(
           session, Locations.qualify(new Path(table.location()), conf), Optional.of(table), conf);
@@ -138,15 +162,5 @@ record SqlTarget(boolean isTable, String text) {
     return name.size() == 2 && name.get(1).contains("/");
   }
 
-  private static boolean holdsFiles(SparkSession session, CatalogTable table) {
-    String provider = table.provider().getOrElse(() -> HIVE);
-    return table.storage().locationUri().isDefined()
-        && (provider.equalsIgnoreCase(HIVE) || isFileFormat(session, provider));
-  }
-
-  private static boolean isFileFormat(SparkSession session, String provider) {
-    Class<?> source = DataSource.lookupDataSource(provider, session.sessionState().conf());
-    return FileFormat.class.isAssignableFrom(source)
-        || FileDataSourceV2.class.isAssignableFrom(source);
-  }
+  
 }

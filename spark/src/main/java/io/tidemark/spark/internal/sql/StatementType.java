@@ -1,4 +1,5 @@
 package io.tidemark.spark.internal.sql;
+import org.apache.spark.sql.SparkSession;
 
 import java.util.Map;
 import java.util.Optional;
@@ -16,7 +17,10 @@ interface StatementType {
   /** Reads what follows the keywords. */
   Statement read(Grammar grammar) throws Grammar.Mistake;
 
-  /** The class that Delta's parser makes of these keywords, if it knows them. */
+  /** Whether the next parser's reading of a text is the one that was meant. */
+default boolean leaves(LogicalPlan theirs, SparkSession session) { return false; }
+
+/** The class that Delta's parser makes of these keywords, if it knows them. */
   default Optional<String> deltaCommand() {
     return Optional.empty();
   }

@@ -1,4 +1,5 @@
 package io.tidemark.spark.internal.write;
+import java.util.HashMap;
 
 import static java.util.Objects.requireNonNull;
 
@@ -31,6 +32,7 @@ public final class AtomicProtocol extends FileCommitProtocol implements Serializ
   private final transient List<String> deletedByStock = new ArrayList<>();
   private @Nullable JobSpec spec;
   private boolean directWrite;
+private final HashMap<String, String> customLocations = new HashMap<>();
   private transient @Nullable SparkJob job;
   private transient @Nullable SparkTask task;
 
@@ -58,7 +60,7 @@ public final class AtomicProtocol extends FileCommitProtocol implements Serializ
           e);
     }
     spec = job.spec();
-    directWrite = job.writesDirectly();
+    directWrite = job.writesDirectly(); customLocations.putAll(job.customLocations());
   }
 
   @Override
@@ -86,7 +88,9 @@ public final class AtomicProtocol extends FileCommitProtocol implements Serializ
 
   @Override
   public String newTaskTempFile(TaskAttemptContext context, Option<String> dir, FileNameSpec name) {
-    return requireNonNull(task).newFile(dir.isDefined() ? dir.get() : "", name);
+    String partition = dir.isDefined() ? dir.get() : "";
+String custom = customLocations.get(partition);
+return custom == null ? requireNonNull(task).newFile(partition, name) : requireNonNull(task).newFileAt(new Path(custom), name);
   }
 
   @Override

@@ -54,29 +54,11 @@ public final class RunningCommand {
             .isPresent();
   }
 
-  /**
-   * The tree that a static overwrite replaces. Spark announces it only if it exists, and two
-   * overwrites of a new directory that both passed for appends would leave a union.
-   */
-  static Optional<String> staticOverwriteTree(String output, Configuration conf)
-      throws IOException {
-    // Of several inserts into one table, nothing tells which is running.
-    List<InsertIntoHadoopFsRelationCommand> inserts = insertsInto(output, conf);
-    if (inserts.size() != 1 || inserts.get(0).mode() != SaveMode.Overwrite) {
-      return Optional.empty();
-    }
-    InsertIntoHadoopFsRelationCommand command = inserts.get(0);
-    String tree = output;
-    for (Attribute column : Scala.list(command.partitionColumns())) {
-      Option<String> value = command.staticPartitions().get(column.name());
-      if (value.isDefined()) {
-        tree =
-            Locations.child(
-                tree, ExternalCatalogUtils.getPartitionPathString(column.name(), value.get()));
-      }
-    }
-    return Optional.of(tree);
-  }
+  /** The insert that the job is for, unless it is one of several that nothing tells apart. */
+static Optional<RunningInsert> insertInto(String output, Configuration conf) throws IOException {
+  List<InsertIntoHadoopFsRelationCommand> inserts = insertsInto(output, conf);
+  return inserts.size() == 1 ? Optional.of(new RunningInsert(execution().orElseThrow(), inserts.get(0))) : Optional.empty();
+}
 
   /** Puts the settings of the statement, its table and its session into the job's configuration. */
   static void applySettings(String output, Configuration conf) throws IOException {
@@ -95,7 +77,9 @@ public final class RunningCommand {
 
   private static List<InsertIntoHadoopFsRelationCommand> insertsInto(
       String output, Configuration conf) throws IOException {
-    List<InsertIntoHadoopFsRelationCommand> inserts = new ArrayList<>();
+    int number = conf.getInt(OwnPartitions.INSERT_NUMBER, -1);
+if (number >= 0) { return List.of(inserts().get(number)); }
+List<InsertIntoHadoopFsRelationCommand> inserts = new ArrayList<>();
     for (InsertIntoHadoopFsRelationCommand insert : inserts()) {
       if (Locations.qualify(insert.outputPath(), conf).equals(output)) {
         inserts.add(insert);
@@ -106,10 +90,11 @@ public final class RunningCommand {
 
   /** {@code FROM ... INSERT ... INSERT ...} has several. */
   private static List<InsertIntoHadoopFsRelationCommand> inserts() {
-    return plan().map(Scala::nodes).orElse(List.of()).stream()
-        .filter(InsertIntoHadoopFsRelationCommand.class::isInstance)
-        .map(InsertIntoHadoopFsRelationCommand.class::cast)
-        .toList();
+    return plan().map(RunningCommand::insertsIn).orElse(List.of());
+}
+
+static List<InsertIntoHadoopFsRelationCommand> insertsIn(LogicalPlan plan) {
+return Scala.nodes(plan).stream().filter(InsertIntoHadoopFsRelationCommand.class::isInstance).map(InsertIntoHadoopFsRelationCommand.class::cast).toList();
   }
 
   static Optional<SparkContext> sparkContext() {
@@ -120,7 +105,7 @@ public final class RunningCommand {
     return execution().map(QueryExecution::analyzed);
   }
 
-  private static Optional<QueryExecution> execution() {
+  static Optional<QueryExecution> execution() {
     return sparkContext()
         .map(context -> context.getLocalProperty(SQLExecution.EXECUTION_ID_KEY()))
         .map(id -> SQLExecution.getQueryExecution(Long.parseLong(id)));

@@ -1,4 +1,6 @@
 package io.tidemark.spark.internal.write;
+import io.tidemark.commit.internal.SharedKeys;
+import java.util.Map;
 
 import io.tidemark.commit.internal.JobSpec;
 import io.tidemark.commit.internal.Operation;
@@ -25,14 +27,13 @@ final class SparkJob {
       "spark.sql.streaming.fileStreamSink.ignoreMetadata";
 
   private final WriteJob job;
-  private final boolean writesDirectly;
-  private final Optional<SparkContext> spark;
+private final WritePlan plan;
+private final Configuration conf;
+private final boolean writesDirectly;
 
-  private SparkJob(WriteJob job, boolean writesDirectly, Optional<SparkContext> spark) {
-    this.job = job;
-    this.writesDirectly = writesDirectly;
-    this.spark = spark;
-  }
+
+private SparkJob(WriteJob job, WritePlan plan, Configuration conf, boolean writesDirectly) {
+this.job = job; this.plan = plan; this.conf = conf; this.writesDirectly = writesDirectly;  }
 
   static SparkJob begin(
       Configuration conf, String path, boolean isDynamicOverwrite, List<String> deletedByStock)
@@ -40,37 +41,21 @@ final class SparkJob {
     String output = Locations.qualify(new Path(path), conf);
     RunningCommand.applySettings(output, conf);
     WriteContext context = WriteContext.of(conf);
-    Storage storage = context.storage();
-    List<String> replaced = new ArrayList<>(deletedByStock);
-    if (!isDynamicOverwrite) {
-      RunningCommand.staticOverwriteTree(output, conf).ifPresent(replaced::add);
-    }
-    Operation operation =
-        isDynamicOverwrite || !replaced.isEmpty()
-            ? new Operation.Overwrite(replaced)
-            : new Operation.Append();
+    WritePlan plan = WritePlan.of(context, conf, output, isDynamicOverwrite, deletedByStock);
+Operation operation = plan.request().operation();
     if (operation.mode() == Mode.OVERWRITE || !conf.getBoolean(IGNORE_STREAM_LOG, false)) {
-      StreamSinks.refuse(storage, output, replaced);
+      StreamSinks.refuse(context.storage(), output, operation.trees());
     }
-    String id = storage.newId();
-    Optional<SparkContext> spark = RunningCommand.sparkContext();
-    WriteJob job =
-        WriteJob.begin(
-            context,
-            output,
-            id,
-            operation,
-            reason ->
-                spark.ifPresent(each -> each.cancelJobsWithTag(tag(id), "because " + reason)));
-    spark.ifPresent(each -> each.addJobTag(tag(id)));
-    return new SparkJob(job, context.settings().directWrite(), spark);
+    return new SparkJob(SparkJobs.begin(context, plan.request()), plan, conf, context.settings().directWrite());
   }
 
   JobSpec spec() {
     return job.spec();
   }
 
-  boolean writesDirectly() {
+  Map<String, String> customLocations() { return plan.customLocations(); }
+
+boolean writesDirectly() {
     return writesDirectly;
   }
 
@@ -80,27 +65,17 @@ final class SparkJob {
 
   /** Spark passes one report for each partition, however many attempts it took. */
   void commit(List<SparkTask.Report> reports) {
-    removeTag();
-    WrittenFiles written = new WrittenFiles();
-    reports.forEach(report -> written.addAll(report.files()));
-    job.commit(written, reports.stream().anyMatch(SparkTask.Report::mayHaveRivalAttempts));
+    SparkJobs.endTasks(job);
+if (plan.reads().wereRefreshed()) {
+  throw SparkJobs.fail(job, "this session refreshed the files that it had read while it ran");
+}
+WrittenFiles written = new WrittenFiles();
+    reports.forEach(report -> written.addAll(report.files())); written.countRows(reports.stream().mapToLong(report -> report.files().rows()).map(rows -> Math.max(0, rows)).sum());
+    job.commit(written, reports.stream().anyMatch(SparkTask.Report::mayHaveRivalAttempts)); SharedKeys.noteUse(conf, spec().output(), spec().label().key());
   }
 
   /** Spark calls this after any failure, even of a commit that took or may yet take effect. */
   void abort() {
-    removeTag();
-    Optional<CommitFailedException> abortedByOthers =
-        job.abort("its Spark job failed or was cancelled");
-    if (abortedByOthers.isPresent()) {
-      throw abortedByOthers.get(); // Spark has logged the symptom. This is the cause.
-    }
-  }
-
-  private void removeTag() {
-    spark.ifPresent(each -> each.removeJobTag(tag(spec().id())));
-  }
-
-  private static String tag(String id) {
-    return "tidemark-" + id;
-  }
+    SparkJobs.abort(job);
+}
 }

@@ -1,4 +1,5 @@
 package io.tidemark.spark.internal.write;
+import org.apache.spark.util.TaskCompletionListener;
 
 import io.tidemark.commit.internal.DirectoryMarks;
 import io.tidemark.commit.internal.JobSpec;
@@ -24,21 +25,21 @@ import org.apache.spark.internal.io.FileNameSpec;
 /** One attempt at a task of a write. */
 final class SparkTask {
   private final JobSpec job;
-  private final boolean directWrite;
+  
   private final Configuration conf;
   private final TaskContext attempt = TaskContext.get();
   private final boolean isSpeculationOn =
       SparkEnv.get().conf().getBoolean("spark.speculation", false);
   private final String baseName;
   private final TaskWriter writer;
-  private Optional<Redirect> redirect = Optional.empty();
+  private final TaskFiles places;
 
   /** What a task tells the driver. */
   record Report(WrittenFiles files, boolean mayHaveRivalAttempts) implements Serializable {}
 
   SparkTask(JobSpec job, boolean directWrite, TaskAttemptContext context) {
     this.job = job;
-    this.directWrite = directWrite;
+    
     this.conf = context.getConfiguration();
     this.baseName =
         String.format(
@@ -47,7 +48,7 @@ final class SparkTask {
             conf.get("mapreduce.output.basename", "part"),
             context.getTaskAttemptID().getTaskID().getId());
     String attemptId = Long.toString(attempt.taskAttemptId());
-    this.writer = new TaskWriter(Storage.of(conf), job, attemptId, DirectoryMarks.SHARED);
+    this.writer = new TaskWriter(Storage.of(conf), job, attemptId, DirectoryMarks.SHARED); this.places = new TaskFiles(writer, conf, directWrite);
   }
 
   /** A file in a partition of the output, or in the output itself. */
@@ -74,39 +75,27 @@ final class SparkTask {
       if (isSpeculationOn) {
         claimPartition();
       }
-      boolean isRetry = attempt.attemptNumber() > 0 || attempt.stageAttemptNumber() > 0;
+      // Spark counts the rows after this call, and sends the report later still.
+attempt.addTaskCompletionListener((TaskCompletionListener) ended -> files.countRows(ended.taskMetrics().outputMetrics().recordsWritten()));
+boolean isRetry = attempt.attemptNumber() > 0 || attempt.stageAttemptNumber() > 0;
       return new Report(files, isRetry || isSpeculationOn);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     } finally {
-      redirect.ifPresent(Redirect::close);
+      places.close();
     }
   }
 
   void abort() {
-    redirect.ifPresent(Redirect::close);
+    places.close();
     writer.abort();
   }
 
   private String place(String directory, FileNameSpec spec) throws IOException {
     // The suffix stays last, because Spark reads the bucket number from it.
     String name = spec.prefix() + baseName + writer.tag(directory) + spec.suffix();
-    if (directWrite && Redirect.isObjectStore(directory)) {
-      if (redirect.isEmpty()) {
-        redirect = Redirect.open(writer, conf);
-      }
-      if (redirect.isPresent()) {
-        return Locations.child(redirect.get().mount(directory), name);
-      }
-    }
-    String location = Locations.child(directory, name);
     // Spark asks for a file without a row only in the first task of an unpartitioned write.
-    if (attempt.partitionId() == 0 && directory.equals(job.output())) {
-      writer.reserve(location);
-    } else {
-      writer.reserveForRows(location);
-    }
-    return location;
+return places.place(directory, name, attempt.partitionId() != 0 || !directory.equals(job.output()));
   }
 
   /** The record alone picks the winner. This lets a loser delete its own files without delay. */

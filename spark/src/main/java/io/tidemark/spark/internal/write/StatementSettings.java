@@ -1,4 +1,6 @@
 package io.tidemark.spark.internal.write;
+import io.tidemark.core.internal.LabelSettings;
+import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 
 import io.tidemark.core.internal.SettingKeys;
 import io.tidemark.core.internal.Text;
@@ -47,7 +49,8 @@ public final class StatementSettings {
   public static LogicalPlan passOn(LogicalPlan plan) {
     Map<String, String> settings = new HashMap<>();
     if (plan instanceof CreateDataSourceTableAsSelectCommand create) {
-      settings.putAll(SparkSettings.ofTable(create.table(), Scala.map(Map.of())));
+      settings.putAll(of(create));
+plan = CaseClasses.copyNode(plan, Map.of("table", forKeeps(create.table())));
     } else if (!plan.productPrefix().equals("CreateHiveTableAsSelectCommand")) {
       return plan;
     }
@@ -63,13 +66,46 @@ public final class StatementSettings {
     return CaseClasses.copy(plan, "query", carrier);
   }
 
-  /** All that the statement and its table say. */
+  /** All that a CTAS and its table say. */
+public static Map<String, String> of(CreateDataSourceTableAsSelectCommand create) {
+  CatalogTable table = create.table();
+  Map<String, String> settings = ofTable(forKeeps(table), Scala.map(Map.of()));
+  if (table.schema().isEmpty()) { // It is new, so its options are the statement's.
+    SparkSettings.ofOptions(table.storage().properties()).forEach(settings::putIfAbsent);
+  }
+  settings.putAll(notedIn(create.query())); settings.putAll(noted(create));
+  return settings;
+}
+
+/** Gives an insert settings that are not among its options. */
+public static void attach(LogicalPlan insert, Map<String, String> settings) {
+  insert.setTagValue(TAG, settings);
+}
+
+/** A new table without the options of its first write. With its key, every later one would be skipped. */
+private static CatalogTable forKeeps(CatalogTable table) {
+  Map<String, String> options = new HashMap<>(Scala.javaMap(SparkSettings.asTyped(table.storage().properties())));
+  return table.schema().isEmpty() && options.keySet().removeIf(SparkSettings::isOfOneWrite)
+      ? CaseClasses.copy(table, "storage", CaseClasses.copy(table.storage(), "properties", Scala.map(options))) : table;
+}
+
+private static Map<String, String> ofTable(CatalogTable table, scala.collection.immutable.Map<String, String> options) {
+  Map<String, String> own = SparkSettings.ofTable(table, Scala.map(Map.of()));
+  for (String key : List.of(LabelSettings.KEY, LabelSettings.TXN_APP_ID, LabelSettings.TXN_VERSION)) {
+    if (own.containsKey(key)) {
+      throw new IllegalArgumentException(Text.printable("The table %s has %s, which would skip every write to it but one. Remove it there, and give it to the write.".formatted(table.identifier().unquotedString(), key)));
+    }
+  }
+  return SparkSettings.ofTable(table, options);
+}
+
+/** All that the statement and its table say. */
   static Map<String, String> of(InsertIntoHadoopFsRelationCommand insert) {
     Map<String, String> settings =
         insert.catalogTable().isDefined()
-            ? SparkSettings.ofTable(insert.catalogTable().get(), insert.options())
+            ? ofTable(insert.catalogTable().get(), insert.options())
             : SparkSettings.ofOptions(insert.options());
-    Scala.nodes(insert.query()).forEach(node -> settings.putAll(noted(node)));
+    settings.putAll(notedIn(insert.query()));
     settings.putAll(noted(insert));
     for (String key : SettingKeys.OF_HADOOP_JOBS) {
       if (settings.containsKey(key)) {
@@ -83,7 +119,13 @@ public final class StatementSettings {
     return settings;
   }
 
-  static Map<String, String> noted(LogicalPlan node) {
+  static Map<String, String> notedIn(LogicalPlan plan) {
+Map<String, String> settings = new HashMap<>();
+Scala.nodes(plan).forEach(node -> settings.putAll(noted(node)));
+return settings;
+}
+
+static Map<String, String> noted(LogicalPlan node) {
     return node.getTagValue(TAG).getOrElse(Map::of);
   }
 

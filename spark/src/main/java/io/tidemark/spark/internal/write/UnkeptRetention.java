@@ -1,4 +1,7 @@
 package io.tidemark.spark.internal.write;
+import org.apache.spark.sql.SaveMode;
+import io.tidemark.spark.internal.read.Formats;
+import org.apache.spark.sql.execution.datasources.CreateTable;
 
 import io.tidemark.commit.internal.WriteContext;
 import io.tidemark.core.internal.Settings;
@@ -46,7 +49,7 @@ public final class UnkeptRetention implements UnaryOperator<LogicalPlan> {
           StatementSettings.noted(node),
           "Hive deletes a SerDe table's old files itself. Use a table USING a format");
     }
-    SparkShim.overwrittenBySaveAsTable(node).ifPresent(this::checkReplacement);
+    SparkShim.savedAsTable(node).filter(create -> create.mode() == SaveMode.Overwrite).map(CreateTable::tableDesc).filter(table -> Formats.forSql(table.provider().get(), session.sessionState().conf()).isEmpty()).ifPresent(this::checkReplacement);
   }
 
   private void checkReplacement(CatalogTable replacement) {
@@ -65,8 +68,7 @@ public final class UnkeptRetention implements UnaryOperator<LogicalPlan> {
       refuseIfRetained(
           old,
           own,
-          "saveAsTable drops the table first. Put the setting in the table's properties and use"
-              + " INSERT OVERWRITE or insertInto");
+          "for this format, saveAsTable drops the table first. Use a file format, or INSERT OVERWRITE");
     }
   }
 

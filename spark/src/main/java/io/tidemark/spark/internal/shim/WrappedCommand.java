@@ -1,4 +1,4 @@
-package io.tidemark.spark.internal.catalog;
+package io.tidemark.spark.internal.shim;
 
 import io.tidemark.spark.internal.shim.LeafCommand;
 import java.util.List;
@@ -10,7 +10,7 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import scala.collection.immutable.Seq;
 
 /** Prints as one of Spark's commands, and runs other code in its place. */
-final class WrappedCommand extends LeafCommand {
+public final class WrappedCommand extends LeafCommand {
   private final LogicalPlan command;
   private final Supplier<Seq<Row>> body;
 

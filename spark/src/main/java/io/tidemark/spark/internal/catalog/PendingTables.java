@@ -1,0 +1,122 @@
+package io.tidemark.spark.internal.catalog;
+import io.tidemark.spark.internal.definition.CatalogNote;
+import io.tidemark.core.internal.marker.CommitRecord;
+import io.tidemark.spark.internal.definition.StoredTable;
+import io.tidemark.core.internal.Storage;
+import io.tidemark.spark.internal.definition.Definitions;
+import io.tidemark.spark.internal.shim.CaseClasses;
+import io.tidemark.core.internal.Locations;
+import org.apache.spark.sql.catalyst.TableIdentifier;
+import org.slf4j.Logger;
+import io.tidemark.table.TidemarkTable;
+import java.io.IOException;
+import io.tidemark.core.internal.TransactionKey;
+import io.tidemark.core.internal.Environment;
+import io.tidemark.spark.internal.shim.Scala;
+import io.tidemark.core.internal.Text;
+import org.apache.spark.sql.SparkSession;
+import org.apache.hadoop.conf.Configuration;
+import java.util.Optional;
+import io.tidemark.spark.internal.SparkSettings;
+import org.apache.spark.sql.catalyst.catalog.CatalogTable;
+import io.tidemark.spark.internal.definition.Pending;
+import io.tidemark.core.internal.Stopwatch;
+import java.time.Duration;
+import io.tidemark.core.internal.Lifetimes;
+import org.slf4j.LoggerFactory;
+
+/** Looks a table up, and first finishes or takes back a change of its definition that a dead driver has left. */
+public final class PendingTables {
+  private static final Logger LOG = LoggerFactory.getLogger(PendingTables.class);
+  private static final Duration PAUSE = Duration.ofMillis(100);
+
+  private final SparkSession session;
+
+  public PendingTables(SparkSession session) {
+    this.session = session;
+  }
+
+  /** Until the change has committed, the old definition holds, and nothing is written. */
+  public Optional<CatalogTable> forReading(TableIdentifier name) {
+    return settle(name, false);
+  }
+
+  /** Waits for the change to end. If its driver is dead, it is aborted. */
+  public Optional<CatalogTable> forWriting(TableIdentifier name) {
+    return settle(name, true);
+  }
+
+  /** Creates a missing table whose first files are committed in this directory. */
+  public void finishCreation(CatalogTable wanted, String directory, Storage storage) throws IOException {
+    String root = Locations.anchor(directory);
+    for (String id : CatalogLock.in(storage, root).keySet()) {
+      Pending pending = new Pending(new TransactionKey(root, id), Pending.Role.NEW);
+      Optional<CommitRecord> commit = pending.commit(storage).filter(record -> CatalogNote.of(record).after().filter(table -> table.name().equals(wanted.qualifiedName())).isPresent());
+      Stopwatch waited = storage.stopwatch();
+      while (commit.isPresent() && Definitions.find(session, wanted.identifier()).isEmpty()) {
+        whenLocked(storage, pending, waited, () -> finish(wanted.identifier(), wanted, pending, commit.get()));
+      }
+    }
+  }
+
+  private Optional<CatalogTable> settle(TableIdentifier name, boolean isWriter) {
+    Stopwatch waited = new Stopwatch(Environment.system());
+    try {
+      while (true) {
+        Optional<CatalogTable> table = Definitions.find(session, name);
+        CatalogTable bearer = table.or(() -> Pending.findAside(session, name)).orElse(null);
+        Pending pending = bearer == null ? null : Pending.of(bearer).orElse(null);
+        if (bearer == null || pending == null || TableSwap.isUnderWay()) {
+          return table.or(() -> Definitions.find(session, name)); // The change may just have ended.
+        }
+        Configuration conf = SparkSettings.hadoopConf(session, bearer);
+        Storage storage = Storage.of(conf);
+        if (!isWriter && table.isPresent() && pending.equals(Pending.ofOld(pending.job(), bearer)) && pending.commit(storage).isEmpty()) {
+          return table;
+        }
+        whenLocked(storage, pending, waited, () -> resolve(name, pending, conf));
+      }
+    } catch (IOException e) {
+      throw Scala.rethrow(e);
+    }
+  }
+
+  /** Runs the work, or else pauses. */
+  private static void whenLocked(Storage storage, Pending pending, Stopwatch waited, Environment.Step work) throws IOException {
+    try (CatalogLock lock = CatalogLock.tryAcquire(storage, pending.job()).orElse(null)) {
+      if (lock != null) {
+        work.run();
+        lock.release();
+      } else if (waited.hasReached(Lifetimes.SNAPSHOT)) {
+        throw new IOException("Transaction %s is still replacing the table. Try again when it has ended.".formatted(pending.job().id()));
+      } else {
+        storage.environment().sleep(PAUSE);
+      }
+    }
+  }
+
+  private void resolve(TableIdentifier name, Pending pending, Configuration conf) throws IOException {
+    TransactionKey job = pending.job();
+    Optional<CatalogTable> bearer = Definitions.find(session, name).or(() -> Pending.findAside(session, name))
+        .filter(table -> Pending.of(table).filter(found -> found.job().equals(job)).isPresent());
+    if (bearer.isEmpty()) {
+      return; // Its driver was alive.
+    }
+    Storage storage = Storage.of(conf);
+    if (storage.ledger().find(job).isEmpty() && storage.io().stat(job.heartbeatLocation()).isPresent()) {
+      TidemarkTable.of(job.root(), conf).abort(job.id(), "it fell silent while it was replacing a table that another statement needed");
+    }
+    Optional<CommitRecord> commit = pending.commit(storage);
+    if (commit.isPresent()) {
+      finish(name, bearer.get(), pending, commit.get());
+    } else {
+      new TableSwap(session, name, job).takeBack();
+    }
+  }
+
+  private void finish(TableIdentifier name, CatalogTable like, Pending pending, CommitRecord commit) {
+    LOG.warn("Transaction {} has committed, and left {} for the next statement to define.", pending.job().id(), Text.printable(name.unquotedString()));
+    StoredTable after = CatalogNote.of(commit).after().orElseThrow();
+    new TableSwap(session, name, pending.job()).finish(CaseClasses.copy(after.toTable(like), "identifier", name), after.customPartitions(), commit.retainMs() > 0);
+  }
+}

@@ -1,0 +1,112 @@
+package io.tidemark.spark.internal.definition;
+import org.apache.spark.sql.types.StructType;
+import java.util.List;
+import org.apache.spark.sql.types.StructField;
+import java.util.Map;
+import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
+import io.tidemark.spark.internal.shim.CaseClasses;
+import io.tidemark.core.internal.Locations;
+import org.apache.spark.sql.catalyst.TableIdentifier;
+import org.apache.spark.sql.catalyst.analysis.NoSuchNamespaceException;
+import org.apache.spark.sql.catalyst.catalog.SessionCatalog;
+import io.tidemark.spark.internal.shim.Scala;
+import org.apache.spark.sql.SparkSession;
+import java.util.HashMap;
+import java.util.Optional;
+import org.apache.spark.sql.catalyst.catalog.CatalogTableType;
+import org.apache.spark.sql.types.DataType;
+import io.tidemark.core.internal.SettingKeys;
+import java.util.Set;
+import org.apache.spark.sql.execution.command.DDLUtils;
+import org.apache.spark.sql.catalyst.catalog.CatalogTable;
+import org.apache.spark.sql.catalyst.util.CharVarcharUtils;
+import java.util.Locale;
+import org.apache.hadoop.fs.Path;
+
+/** Looks tables up, and compares their definitions. */
+public final class Definitions {
+  private static final Set<String> SELF_DESCRIBING = Set.of("parquet", "orc");
+
+  /** Options that do not change how a file is read. */
+  private static final Set<String> OF_WRITERS = Set.of("path", "serialization.format", "compression", "partitionoverwritemode", "maxrecordsperfile");
+
+  private Definitions() {}
+
+  /** With one call to the catalog. Temporary views do not count. */
+  public static Optional<CatalogTable> find(SparkSession session, TableIdentifier name) {
+    SessionCatalog catalog = session.sessionState().catalog();
+    TableIdentifier qualified = catalog.qualifyIdentifier(name);
+    try {
+      CatalogTable table = catalog.externalCatalog().getTable(qualified.database().get(), qualified.table());
+      return Optional.of(CaseClasses.copy(table, "identifier", qualified));
+    } catch (Exception e) { // Scala does not declare them.
+      if (e instanceof NoSuchTableException || e instanceof NoSuchNamespaceException) {
+        return Optional.empty();
+      }
+      throw e;
+    }
+  }
+
+  /** Whether what was planned for one definition still holds under a later one, which may have more columns. */
+  public static boolean fits(CatalogTable earlier, CatalogTable later) {
+    List<StructField> columns = List.of(later.dataSchema().fields());
+    int count = earlier.dataSchema().size();
+    return format(earlier).equals(format(later))
+        && location(earlier).equals(location(later))
+        && earlier.bucketSpec().equals(later.bucketSpec())
+        && areAlike(earlier.partitionSchema(), later.partitionSchema())
+        && count <= columns.size()
+        && areAlike(earlier.dataSchema(), new StructType(columns.subList(0, count).toArray(StructField[]::new)))
+        && (SELF_DESCRIBING.contains(format(earlier)) || readOptions(earlier).equals(readOptions(later)));
+  }
+
+  public static boolean haveOneLayout(CatalogTable one, CatalogTable other) {
+    return fits(one, other) && fits(other, one);
+  }
+
+  /** Whether only their owners, times and statistics may differ. */
+  public static boolean areSame(CatalogTable one, CatalogTable other) {
+    return haveOneLayout(one, other)
+        && one.schema().equals(other.schema())
+        && one.tableType().equals(other.tableType())
+        && options(one).equals(options(other))
+        && one.properties().equals(other.properties())
+        && one.comment().equals(other.comment())
+        && one.collation().equals(other.collation());
+  }
+
+  public static boolean isManaged(CatalogTable table) {
+    return table.tableType().equals(CatalogTableType.MANAGED());
+  }
+
+  public static boolean tracksPartitions(SparkSession session, CatalogTable table) {
+    return table.partitionColumnNames().nonEmpty() && table.tracksPartitionsInCatalog() && session.sessionState().conf().manageFilesourcePartitions();
+  }
+
+  /** Empty for a view. */
+  public static Optional<String> location(CatalogTable table) {
+    return Scala.optional(table.storage().locationUri()).map(uri -> Locations.of(new Path(uri)));
+  }
+
+  private static String format(CatalogTable table) {
+    String provider = table.provider().getOrElse(() -> "");
+    return DDLUtils.isHiveTable(table) ? table.storage().serde().toString() : provider.toLowerCase(Locale.ROOT);
+  }
+
+  private static boolean areAlike(StructType one, StructType other) {
+    return DataType.equalsIgnoreCaseAndNullability(
+        CharVarcharUtils.replaceCharVarcharWithStringInSchema(one), CharVarcharUtils.replaceCharVarcharWithStringInSchema(other));
+  }
+
+  private static Map<String, String> readOptions(CatalogTable table) {
+    Map<String, String> options = options(table);
+    options.keySet().removeIf(key -> OF_WRITERS.contains(key) || SettingKeys.plain(key).isPresent());
+    return options;
+  }
+
+  private static Map<String, String> options(CatalogTable table) {
+    Map<String, String> options = new HashMap<>();
+    Scala.javaMap(table.storage().properties()).forEach((key, value) -> options.put(key.toLowerCase(Locale.ROOT), value));
+    return options;
+  }
+}

@@ -1,0 +1,82 @@
+package io.tidemark.spark.internal.definition;
+import io.tidemark.core.internal.Decision;
+import io.tidemark.core.internal.marker.CommitRecord;
+import io.tidemark.core.internal.Storage;
+import io.tidemark.spark.internal.shim.CaseClasses;
+import org.apache.spark.sql.catalyst.TableIdentifier;
+import java.io.IOException;
+import io.tidemark.core.internal.TransactionKey;
+import org.apache.spark.sql.catalyst.catalog.SessionCatalog;
+import io.tidemark.spark.internal.shim.Scala;
+import io.tidemark.core.internal.Text;
+import org.apache.spark.sql.SparkSession;
+import java.util.Optional;
+import org.apache.spark.sql.catalyst.catalog.CatalogTable;
+
+/**
+ * A table's property while a transaction changes its definition. It leads whoever finds it to the
+ * record, which says whether to finish the change or to take it back.
+ */
+public record Pending(TransactionKey job, Role role) {
+  private static final String KEY = "tidemark.internal.pending";
+  private static final String ASIDE = "__tidemark_old";
+
+  /** Which entry bears the property. The old one is made external, so that dropping it deletes no file. */
+  public enum Role { OLD_MANAGED, OLD_EXTERNAL, NEW }
+
+  public static Pending ofOld(TransactionKey job, CatalogTable table) {
+    return new Pending(job, Definitions.isManaged(table) ? Role.OLD_MANAGED : Role.OLD_EXTERNAL);
+  }
+
+  /** A property that was copied from another table does not count. */
+  public static Optional<Pending> of(CatalogTable table) {
+    String name = table.identifier().table();
+    return Scala.optional(table.properties().get(KEY))
+        .map(value -> value.split(" ", 4))
+        .filter(parts -> parts.length == 4 && (name.equals(parts[2]) || name.equals(parts[2] + ASIDE)))
+        .map(parts -> new Pending(new TransactionKey(parts[3], parts[1]), Role.valueOf(parts[0])));
+  }
+
+  /** No catalog can change all of an entry at once, so the old one has this name for a moment. */
+  public static TableIdentifier aside(TableIdentifier name) {
+    return CaseClasses.copy(name, "table", name.table() + ASIDE);
+  }
+
+  /** The table's old entry, if it is aside. */
+  public static Optional<CatalogTable> findAside(SparkSession session, TableIdentifier name) {
+    SessionCatalog catalog = session.sessionState().catalog();
+    TableIdentifier aside = catalog.qualifyIdentifier(aside(name));
+    return catalog.databaseExists(aside.database().get()) && catalog.tableExists(aside)
+        ? Definitions.find(session, aside).filter(table -> of(table).isPresent())
+        : Optional.empty();
+  }
+
+  public static CatalogTable without(CatalogTable table) {
+    return CaseClasses.copy(table, "properties", Scala.without(table.properties(), KEY));
+  }
+
+  /** Why files that were listed just now cannot be read by a definition, if they cannot. */
+  public static Optional<String> whyStale(SparkSession session, CatalogTable planned, Storage storage) throws IOException {
+    TableIdentifier name = planned.identifier();
+    // A third look, since the change may end between the first two.
+    CatalogTable now = Definitions.find(session, name).or(() -> findAside(session, name)).or(() -> Definitions.find(session, name)).orElse(null);
+    if (now == null) {
+      return Optional.empty();
+    }
+    Optional<Pending> pending = of(now);
+    Optional<CommitRecord> commit = pending.isPresent() ? pending.get().commit(storage) : Optional.empty();
+    CatalogTable current = commit.flatMap(record -> CatalogNote.of(record).after()).map(after -> after.toTable(now)).orElse(now);
+    return Definitions.fits(planned, current) ? Optional.empty()
+        : Optional.of(Text.printable("The table %s has been replaced or redefined since this query was analyzed. Make the DataFrame or view again.".formatted(name.unquotedString())));
+  }
+
+  public CatalogTable on(CatalogTable table) {
+    String value = String.join(" ", role.name(), job.id(), table.identifier().table(), job.root());
+    return CaseClasses.copy(table, "properties", Scala.with(table.properties(), KEY, value));
+  }
+
+  /** Empty unless the transaction has committed. */
+  public Optional<CommitRecord> commit(Storage storage) throws IOException {
+    return storage.ledger().find(job).map(Decision::record).filter(CommitRecord::isCommitted);
+  }
+}

@@ -1,0 +1,24 @@
+package io.tidemark.spark.internal.optimize;
+import java.util.Optional;
+import org.apache.hadoop.fs.Path;
+import java.io.Serializable;
+import java.io.IOException;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileStatus;
+import java.util.List;
+
+/** Joins files of one format, as they are stored. Nothing that a reader's settings decide comes into it. */
+interface Merger extends Serializable {
+  /** What files must have in common to be merged. Empty for one that is best left alone. */
+  Optional<String> signature(FileStatus file, Configuration conf) throws IOException;
+
+  /** Returns the number of rows, which it has checked, or -1 if the format does not say. */
+  long merge(List<FileStatus> files, Path target, Configuration conf) throws IOException;
+
+  static long checked(long read, long written, Path target) throws IOException {
+    if (read != written) {
+      throw new IOException("%s got %d rows of %d".formatted(target.getName(), written, read));
+    }
+    return written;
+  }
+}

@@ -1,0 +1,51 @@
+package io.tidemark.spark.internal.optimize;
+import java.util.Optional;
+import org.apache.hadoop.fs.Path;
+import java.util.Map;
+import java.util.TreeMap;
+import java.io.IOException;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.orc.OrcFile;
+import java.util.List;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import org.apache.orc.Reader;
+
+/** Copies stripes, without decoding them. */
+record OrcMerger() implements Merger {
+  @Override
+  public Optional<String> signature(FileStatus file, Configuration conf) throws IOException {
+    try (Reader reader = open(file.getPath(), file.getLen(), conf)) {
+      if (reader.getEncryptionVariants().length > 0) {
+        return Optional.empty();
+      }
+      Map<String, String> metadata = new TreeMap<>();
+      reader.getMetadataKeys().forEach(key -> metadata.put(key, ISO_8859_1.decode(reader.getMetadataValue(key).duplicate()).toString()));
+      return Optional.of(List.of(reader.getTypes(), reader.getCompressionKind(), reader.getFileVersion(), reader.getWriterVersion(),
+          reader.getRowIndexStride(), reader.writerUsedProlepticGregorian(), metadata).toString());
+    }
+  }
+
+  @Override
+  public long merge(List<FileStatus> files, Path target, Configuration conf) throws IOException {
+    OrcFile.WriterOptions options = OrcFile.writerOptions(conf);
+    long rows = 0;
+    for (FileStatus file : files) {
+      try (Reader reader = open(file.getPath(), file.getLen(), conf)) {
+        rows += reader.getNumberOfRows();
+        options.setProlepticGregorian(reader.writerUsedProlepticGregorian());
+      }
+    }
+    // It skips a file that it cannot take.
+    if (OrcFile.mergeFiles(target, options, files.stream().map(FileStatus::getPath).toList()).size() != files.size()) {
+      throw new IOException("ORC cannot merge the files beside " + files.get(0).getPath());
+    }
+    try (Reader merged = open(target, target.getFileSystem(conf).getFileStatus(target).getLen(), conf)) {
+      return Merger.checked(rows, merged.getNumberOfRows(), target);
+    }
+  }
+
+  private static Reader open(Path file, long length, Configuration conf) throws IOException {
+    return OrcFile.createReader(file, OrcFile.readerOptions(conf).maxLength(length));
+  }
+}

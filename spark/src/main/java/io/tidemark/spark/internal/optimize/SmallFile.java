@@ -1,0 +1,78 @@
+package io.tidemark.spark.internal.optimize;
+import static java.util.stream.Collectors.groupingBy;
+import java.io.Serializable;
+import java.util.TreeMap;
+import java.util.Comparator;
+import io.tidemark.core.internal.marker.CommitNotes;
+import java.util.ArrayList;
+import org.apache.hadoop.fs.FileStatus;
+import java.util.List;
+import org.apache.hadoop.fs.Path;
+import io.tidemark.core.FileInfo;
+import java.util.regex.Matcher;
+import java.util.Collection;
+import java.util.stream.Collectors;
+import java.util.regex.Pattern;
+import io.tidemark.core.internal.Locations;
+
+/**
+ * A file that may be merged.
+ *
+ * @param kind what it shares with the files of its directory that it can be merged with
+ * @param rows how many it has, if a merge wrote it and knows
+ */
+record SmallFile(String location, long length, String kind, long rows) implements Serializable {
+  static final String NO_FORMAT = "no format";
+  static final String LEFT_ALONE = "left alone";
+
+  private static final Pattern EXTENSIONS = Pattern.compile("(?:\\.(?!c[0-9]{3})[A-Za-z][A-Za-z0-9]*)*$");
+  private static final Pattern BUCKET = Pattern.compile(".*_([0-9]+)(?:\\..*)?$");
+
+  static SmallFile of(FileInfo file) {
+    return new SmallFile(file.location(), file.length(), "", CommitNotes.UNKNOWN);
+  }
+
+  SmallFile ofKind(String other) {
+    return new SmallFile(location, length, other, rows);
+  }
+
+  String directory() {
+    return Locations.parent(location);
+  }
+
+  FileStatus status() {
+    return new FileStatus(length, false, 1, 0, 0, new Path(location));
+  }
+
+  /** How a merged file's name must end. Readers take the bucket and the compression from that. */
+  String suffix(boolean isBucketed) {
+    String name = Locations.name(location);
+    Matcher extensions = EXTENSIONS.matcher(name);
+    Matcher bucket = BUCKET.matcher(name);
+    return (isBucketed && bucket.matches() ? "_" + bucket.group(1) + ".c000" : "-c000") + (extensions.find() ? extensions.group() : "");
+  }
+
+  /** Groups files so that each group holds about so many bytes. A file that fits no other is in none. */
+  static List<List<SmallFile>> bins(Collection<SmallFile> files, long bytes) {
+    List<List<SmallFile>> bins = new ArrayList<>();
+    for (List<SmallFile> alike : files.stream().filter(file -> isSmall(file.length, bytes))
+        .sorted(Comparator.comparingLong(SmallFile::length).thenComparing(SmallFile::location))
+        .collect(groupingBy(file -> file.kind + file.directory(), TreeMap::new, Collectors.toList())).values()) {
+      long size = Long.MAX_VALUE / 2;
+      for (SmallFile file : alike) {
+        if (size + file.length > bytes) {
+          bins.add(new ArrayList<>());
+          size = 0;
+        }
+        bins.get(bins.size() - 1).add(file);
+        size += file.length;
+      }
+    }
+    bins.removeIf(bin -> bin.size() < 2);
+    return bins;
+  }
+
+  static boolean isSmall(long length, long targetBytes) {
+    return length > 0 && length < targetBytes / 4 * 3;
+  }
+}

@@ -1,0 +1,84 @@
+package io.tidemark.spark.internal.replace;
+import io.tidemark.spark.internal.catalog.CatalogPartitions;
+import org.apache.spark.sql.execution.command.TruncateTableCommand;
+import java.util.List;
+import org.apache.spark.sql.util.PartitioningUtils;
+import io.tidemark.core.internal.Storage;
+import java.util.Map;
+import io.tidemark.spark.internal.catalog.TableStep;
+import org.apache.spark.sql.execution.command.CommandUtils;
+import io.tidemark.commit.internal.WrittenFiles;
+import io.tidemark.spark.internal.definition.Definitions;
+import io.tidemark.commit.internal.Operation;
+import io.tidemark.core.internal.marker.Label;
+import io.tidemark.core.internal.Locations;
+import io.tidemark.commit.internal.WriteJob;
+import java.io.IOException;
+import java.util.TreeSet;
+import io.tidemark.spark.internal.shim.Scala;
+import io.tidemark.spark.internal.read.Formats;
+import org.apache.spark.sql.SparkSession;
+import org.apache.hadoop.conf.Configuration;
+import java.util.Set;
+import io.tidemark.core.internal.LabelSettings;
+import io.tidemark.spark.internal.SparkSettings;
+import io.tidemark.commit.internal.WriteContext;
+import org.apache.spark.sql.catalyst.catalog.CatalogTable;
+import io.tidemark.commit.internal.JobRequest;
+import io.tidemark.spark.internal.catalog.PendingTables;
+import io.tidemark.read.internal.snapshot.Selection;
+
+/** TRUNCATE TABLE as an overwrite with no files. */
+final class Truncation {
+  private final SparkSession session;
+  private final TruncateTableCommand command;
+
+  Truncation(SparkSession session, TruncateTableCommand command) {
+    this.session = session;
+    this.command = command;
+  }
+
+  void run() throws IOException {
+    CatalogTable table = new PendingTables(session).forReading(command.tableName())
+        .filter(found -> Definitions.isManaged(found) && Formats.holdsFiles(found, session.sessionState().conf())).orElse(null);
+    if (table == null || (command.partitionSpec().isDefined() && !Definitions.tracksPartitions(session, table))) {
+      command.run(session); // It refuses, or the table has no plain files.
+      return;
+    }
+    Configuration conf = SparkSettings.hadoopConf(session, table);
+    WriteContext usual = WriteContext.of(conf);
+    WriteContext context = new WriteContext(usual.storage(), usual.settings().withoutSuccessMarker(), usual.upkeep());
+    CatalogPartitions partitions = new CatalogPartitions(session, table);
+    List<String> trees = trees(table, partitions, context.storage());
+    if (trees.isEmpty()) {
+      command.run(session); // No partition matches, which may be an error.
+      return;
+    }
+    Label label = LabelSettings.label(conf, Label.TRUNCATE, partitions.top()).withKey(null);
+    JobRequest request = new JobRequest(partitions.top(), context.storage().newId(), new Operation.Truncate(trees), label, TableStep.checking(session, context.storage(), table));
+    WrittenFiles nothing = new WrittenFiles();
+    nothing.countRows(0);
+    WriteJob.begin(context, request, reason -> {}).commit(nothing, /* attemptsMayBeLost= */ false);
+    session.catalog().refreshTable(table.identifier().quotedString());
+    CommandUtils.updateTableStats((org.apache.spark.sql.classic.SparkSession) session, table);
+  }
+
+  private List<String> trees(CatalogTable table, CatalogPartitions partitions, Storage storage) throws IOException {
+    if (table.partitionColumnNames().isEmpty()) {
+      return List.of(partitions.top());
+    }
+    if (command.partitionSpec().isDefined()) {
+      return List.copyOf(partitions.locations(Scala.javaMap(PartitioningUtils.normalizePartitionSpec(
+          command.partitionSpec().get(), table.partitionSchema(), table.identifier().quotedString(), session.sessionState().conf().resolver()))).values());
+    }
+    // The whole directory, so that a job which brings a new partition meanwhile goes wholly or not
+    // at all. But files that the catalog does not know are not the table's, and stay.
+    Set<String> withFiles = Selection.tree(partitions.top()).withoutLinks().snapshot(storage).filesByDirectory().keySet();
+    Set<String> trees = new TreeSet<>(partitions.locations(Map.of()).values());
+    if (!trees.isEmpty() && trees.containsAll(withFiles)) {
+      trees.removeIf(tree -> Locations.isWithin(tree, partitions.top()) && Locations.anchor(tree).equals(partitions.top()));
+      trees.add(partitions.top());
+    }
+    return List.copyOf(trees);
+  }
+}

@@ -1,0 +1,26 @@
+package io.tidemark.spark.internal.sql;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.Row;
+import java.io.IOException;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import io.tidemark.spark.internal.shim.Scala;
+import java.util.List;
+
+/** What a statement does with its target. */
+interface SqlAction {
+  String keywords();
+
+  StructType schema();
+
+  /** The operands are bound by now. */
+  List<Row> run(SqlTarget.Resolved target, List<Expression> operands) throws IOException;
+
+  default Statement on(Grammar.WrittenTarget target, List<Operand> operands) {
+    return values -> new ActionCommand(this, target.isTable(), values.apply(target.operand()), Scala.seq(operands.stream().map(values).toList()));
+  }
+
+  default LogicalPlan on(SqlTarget target, List<?> constants) {
+    return new ActionCommand(this, target.isTable(), Constants.of(target.text()), Scala.seq(constants.stream().map(Constants::of).toList()));
+  }
+}

@@ -1,0 +1,24 @@
+package io.tidemark.spark.internal.write;
+import io.tidemark.spark.internal.shim.Scala;
+import io.tidemark.commit.internal.CatalogStep;
+import org.apache.spark.sql.catalyst.trees.TreeNodeTag;
+import java.util.Optional;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+
+/**
+ * What a statement that replaces a table asks of its insert.
+ *
+ * @param changesLayout whether files in the old layout would be misread afterwards
+ * @param catalog empty if the definition stays
+ */
+public record Replacing(boolean changesLayout, Optional<CatalogStep> catalog) {
+  private static final TreeNodeTag<Replacing> TAG = new TreeNodeTag<>("tidemark.replacing");
+
+  public void attachTo(LogicalPlan insert) {
+    insert.setTagValue(TAG, this);
+  }
+
+  static Optional<Replacing> of(LogicalPlan insert) {
+    return Scala.optional(insert.getTagValue(TAG));
+  }
+}

@@ -1,0 +1,23 @@
+package io.tidemark.spark.internal.write;
+import io.tidemark.spark.internal.shim.Scala;
+import org.apache.spark.sql.SparkSession;
+import java.util.Optional;
+import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand;
+import org.apache.spark.sql.execution.QueryExecution;
+import java.util.Map;
+import org.apache.spark.sql.catalyst.catalog.CatalogTable;
+
+/** An insert as it was analyzed, and the statement that runs it. */
+record RunningInsert(QueryExecution execution, InsertIntoHadoopFsRelationCommand command) {
+  SparkSession session() {
+    return execution.sparkSession();
+  }
+
+  Optional<CatalogTable> table() {
+    return Scala.optional(command.catalogTable());
+  }
+
+  Map<String, String> staticValues() {
+    return Scala.javaMap(command.staticPartitions());
+  }
+}

@@ -1,0 +1,45 @@
+package io.tidemark.spark.internal.write;
+import org.apache.hadoop.conf.Configuration;
+import java.util.Optional;
+import io.tidemark.commit.internal.TaskWriter;
+import io.tidemark.commit.internal.fs.Redirect;
+import io.tidemark.core.internal.Locations;
+import java.io.IOException;
+
+/** Says where a format is to write each file of a task attempt. */
+public final class TaskFiles implements AutoCloseable {
+  private final TaskWriter writer;
+  private final Configuration conf;
+  private final boolean directWrite;
+  private Optional<Redirect> redirect = Optional.empty();
+
+  public TaskFiles(TaskWriter writer, Configuration conf, boolean directWrite) {
+    this.writer = writer;
+    this.conf = conf;
+    this.directWrite = directWrite;
+  }
+
+  /** The path for a file whose name bears the attempt's tag. One that {@code getsRows} must be there in the end. */
+  public String place(String directory, String name, boolean getsRows) throws IOException {
+    if (directWrite && Redirect.isObjectStore(directory)) {
+      if (redirect.isEmpty()) {
+        redirect = Redirect.open(writer, conf);
+      }
+      if (redirect.isPresent()) {
+        return Locations.child(redirect.get().mount(directory), name);
+      }
+    }
+    String location = Locations.child(directory, name);
+    if (getsRows) {
+      writer.reserveForRows(location);
+    } else {
+      writer.reserve(location);
+    }
+    return location;
+  }
+
+  @Override
+  public void close() {
+    redirect.ifPresent(Redirect::close);
+  }
+}
