@@ -1,9 +1,8 @@
 package io.tidemark.core;
 
-import java.io.InputStream;
-
 import java.io.Closeable;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -108,8 +107,8 @@ public interface FileIO extends Closeable {
   default void sync(Collection<String> files) throws IOException {}
 
   /**
-   * Copies a file to a new name in the same store, and creates the parents. A store that can should do it on its server. A
-   * failure may leave part of the copy.
+   * Copies a file to a new name in the same store, and creates the parents. A store that can should
+   * do it on its server. A failure may leave part of the copy.
    */
   default void copy(FileInfo file, String location) throws IOException {
     try (InputStream in = newInputFile(file.location(), file.length()).newStream();

@@ -22,7 +22,7 @@ final class Checker {
 
   final RewriteChecks rewrites;
 
-private final World world;
+  private final World world;
   private final Map<String, Intent> intentsById = new LinkedHashMap<>();
   private final Map<String, Long> retainedUntilMs = new HashMap<>();
   private final Map<String, Store.Blob> deleted = new HashMap<>();
@@ -33,13 +33,15 @@ private final World world;
   record Moment(int commits, int retirements) {}
 
   Checker(World world) {
-    this.world = world; this.rewrites = new RewriteChecks(world);
+    this.world = world;
+    this.rewrites = new RewriteChecks(world);
   }
 
   /** Starts again from files that were put in place, or moved, by hand. */
   void restart(Collection<String> liveFiles) {
     history = new History(liveFiles);
-    retainedUntilMs.clear(); rewrites.restart();
+    retainedUntilMs.clear();
+    rewrites.restart();
   }
 
   /** After a directory was deleted under running jobs. */
@@ -87,17 +89,20 @@ private final World world;
       return;
     }
     if (Store.isReceipt(location)) {
-  if (writer.role != Role.DRIVER) { world.count(Event.RECEIPT_WRITTEN_BY_A_VACUUM); }
-} else if (Store.isData(location)) {
-  if (intent.reverts != null && !intent.files.contains(location)) {
-    intent.files.add(location); // The product names its copies itself.
-  }
-  if (intent.outcome != null) {
+      if (writer.role != Role.DRIVER) {
+        world.count(Event.RECEIPT_WRITTEN_BY_A_VACUUM);
+      }
+    } else if (Store.isData(location)) {
+      if (intent.reverts != null && !intent.files.contains(location)) {
+        intent.files.add(location); // The product names its copies itself.
+      }
+      if (intent.outcome != null) {
         world.count(Event.FILE_WRITTEN_AFTER_THE_DECISION);
       } else if (!intent.isAppend()
           && world.writesFlags
           && !world.isRacing
-          && (intent.isSwap() || intent.replaces(location)) && !hasEnded(intent)) {
+          && (intent.isSwap() || intent.replaces(location))
+          && !hasEnded(intent)) {
         checkNoFlagVouchesFor(location, intent);
       }
     } else if (isAtRoot(location, intent, STARTED)) {
@@ -220,7 +225,7 @@ private final World world;
       world.count(Event.APPEND_SURVIVED_AN_OVERWRITE);
     }
     rewrites.check(intent, history);
-history.commit(intent, removed);
+    history.commit(intent, removed);
     if (intent.lostFilesWhileCommitting) {
       forgetMissingFiles();
     }
@@ -243,7 +248,9 @@ history.commit(intent, removed);
     boolean isRival = writer.role == Role.DRIVER;
     long horizonMs = isAtomic && writer.retainMs >= 0 ? writer.retainMs : World.HOUR;
     boolean wasSilent = intent.longestSilenceMs(world.nowMs()) + ROUNDING_MS >= horizonMs;
-    if (isRival ? !mayTakeThePlace(writer, intent, wasSilent) || !(isAtomic || wasSilent) : !wasSilent) {
+    if (isRival
+        ? !mayTakeThePlace(writer, intent, wasSilent) || !(isAtomic || wasSilent)
+        : !wasSilent) {
       world.fail("P8: %s had no right to abort job %s".formatted(writer, intent.id));
     }
     if (!isAtomic) {
@@ -259,18 +266,19 @@ history.commit(intent, removed);
   }
 
   private boolean mayTakeThePlace(SimulatedProcess driver, Intent loser, boolean wasSilent) {
-  Intent winner = intents().stream().filter(each -> each.driver.equals(driver)).findFirst().orElseThrow();
-  if (winner.sharesKeyWith(loser)) {
-    world.count(Event.ABORT_FOR_THE_SAME_KEY);
-    return true;
+    Intent winner =
+        intents().stream().filter(each -> each.driver.equals(driver)).findFirst().orElseThrow();
+    if (winner.sharesKeyWith(loser)) {
+      world.count(Event.ABORT_FOR_THE_SAME_KEY);
+      return true;
+    }
+    if (loser.isAppend()) {
+      return winner.commitEvent == Event.REDEFINITION_COMMITTED;
+    }
+    return !winner.isSwap() || wasSilent || loser.commitEvent == Event.OPTIMIZE_COMMITTED;
   }
-  if (loser.isAppend()) {
-    return winner.commitEvent == Event.REDEFINITION_COMMITTED;
-  }
-  return !winner.isSwap() || wasSilent || loser.commitEvent == Event.OPTIMIZE_COMMITTED;
-}
 
-private void beforeMarkerDelete(SimulatedProcess deleter, String location) {
+  private void beforeMarkerDelete(SimulatedProcess deleter, String location) {
     Intent intent = intentOf(location);
     if (!location.contains(COMMITTED)) {
       return;

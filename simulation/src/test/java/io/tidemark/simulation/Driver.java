@@ -1,22 +1,22 @@
 package io.tidemark.simulation;
-import io.tidemark.commit.internal.Reversal;
-import io.tidemark.commit.internal.Keys;
-import io.tidemark.core.internal.Environment;
-import io.tidemark.commit.internal.CatalogStep;
-import io.tidemark.core.internal.marker.Mode;
-import io.tidemark.core.internal.marker.Label;
-import io.tidemark.commit.internal.JobRequest;
-import io.tidemark.core.internal.marker.WriteKey;
 
+import io.tidemark.commit.internal.CatalogStep;
 import io.tidemark.commit.internal.DirectoryMarks;
+import io.tidemark.commit.internal.JobRequest;
 import io.tidemark.commit.internal.JobSpec;
+import io.tidemark.commit.internal.Keys;
+import io.tidemark.commit.internal.Reversal;
 import io.tidemark.commit.internal.WriteContext;
 import io.tidemark.commit.internal.WriteJob;
 import io.tidemark.commit.internal.WrittenFiles;
 import io.tidemark.core.CommitFailedException;
 import io.tidemark.core.CommitStateUnknownException;
+import io.tidemark.core.internal.Environment;
 import io.tidemark.core.internal.Settings;
 import io.tidemark.core.internal.TransactionKey;
+import io.tidemark.core.internal.marker.Label;
+import io.tidemark.core.internal.marker.Mode;
+import io.tidemark.core.internal.marker.WriteKey;
 import io.tidemark.simulation.Attempt.Ending;
 import io.tidemark.simulation.SimulatedProcess.Role;
 import io.tidemark.vacuum.internal.AutoVacuum;
@@ -30,17 +30,17 @@ final class Driver {
   private final World world;
   private final Dice dice;
   private final Shape shape;
-  
+
   private final SimulatedProcess process;
   private final Settings settings;
   private final List<Attempt.Executor> executors = new ArrayList<>();
   private final List<Attempt> attempts = new ArrayList<>();
   private final List<Intent> intents = new ArrayList<>();
   private JobPlan plan;
-private Preparation.Basis basis;
-private JobSpec spec;
+  private Preparation.Basis basis;
+  private JobSpec spec;
   private List<String> leftByEarlierRuns = List.of();
-private boolean isStopped;
+  private boolean isStopped;
   private boolean hadFlag;
   private boolean losesAttempts = true;
 
@@ -64,21 +64,29 @@ private boolean isStopped;
     return process.launch(
         () -> {
           world.log(process, () -> "begins " + plan);
-if (plan.kind() == Event.REVERT_COMMITTED) { revert(dice.pick(world.checker.rewrites.committed())); } else { run(); }
-intents.forEach(intent -> intent.hasDriverReturned = true);
+          if (plan.kind() == Event.REVERT_COMMITTED) {
+            revert(dice.pick(world.checker.rewrites.committed()));
+          } else {
+            run();
+          }
+          intents.forEach(intent -> intent.hasDriverReturned = true);
         });
   }
 
   private void run() throws IOException {
-  WriteJob job;
-  try {
-    job = begin();
-  } catch (IOException e) {
-    if (isUndisturbed()) { throw e; }
-    return;
-  }
-  if (job == null) { return; }
-  spec = job.spec();
+    WriteJob job;
+    try {
+      job = begin();
+    } catch (IOException e) {
+      if (isUndisturbed()) {
+        throw e;
+      }
+      return;
+    }
+    if (job == null) {
+      return;
+    }
+    spec = job.spec();
     List<Attempt> winners = new ArrayList<>();
     plan.tasks().forEach(task -> winners.add(startTask(task)));
     boolean isComplete = !dice.percent(5);
@@ -104,72 +112,87 @@ intents.forEach(intent -> intent.hasDriverReturned = true);
   }
 
   /** Null if there is nothing to do. */
-private WriteJob begin() throws IOException {
-  Preparation prepared = Preparation.of(plan, process);
-  plan = prepared.plan();
-  basis = prepared.basis();
-  if (plan.isSwap() && plan.tasks().isEmpty()) { return null; }
-  spec = JobSpec.of(plan.output(), plan.id(), prepared.operation().mode(), process.wallMs());
-  declareIntents();
-  if (plan.key() != null && dice.percent(30) && new Keys(process.storage, plan.output(), plan.key()).holder().isPresent()) {
-    toldOfDuplicate();
-    return null;
+  private WriteJob begin() throws IOException {
+    Preparation prepared = Preparation.of(plan, process);
+    plan = prepared.plan();
+    basis = prepared.basis();
+    if (plan.isSwap() && plan.tasks().isEmpty()) {
+      return null;
+    }
+    spec = JobSpec.of(plan.output(), plan.id(), prepared.operation().mode(), process.wallMs());
+    declareIntents();
+    if (plan.key() != null
+        && dice.percent(30)
+        && new Keys(process.storage, plan.output(), plan.key()).holder().isPresent()) {
+      toldOfDuplicate();
+      return null;
+    }
+    hadFlag = world.store.exists(plan.output() + "/_SUCCESS");
+    leftByEarlierRuns = filesOfFailedRuns();
+    return WriteJob.begin(
+        context(),
+        new JobRequest(plan.output(), plan.id(), prepared.operation(), plan.label()),
+        this::stop);
   }
-  hadFlag = world.store.exists(plan.output() + "/_SUCCESS");
-  leftByEarlierRuns = filesOfFailedRuns();
-  return WriteJob.begin(context(), new JobRequest(plan.output(), plan.id(), prepared.operation(), plan.label()), this::stop);
-}
 
-private WriteContext context() {
-  return new WriteContext(process.storage, settings, List.of(this::vacuum));
-}
-
-private void revert(Intent target) {
-  basis = Preparation.Basis.begin(world, file -> false);
-  basis.files().addAll(target.files);
-  spec = JobSpec.of(target.root, plan.id(), Mode.OVERWRITE, process.wallMs());
-  Intent intent = intentFor(target.root);
-  intent.output = target.root;
-  intent.reverts = target;
-  intent.key = target.files.isEmpty() ? new WriteKey(target.id, WriteKey.UNORDERED, "") : null;
-  intent.follows = basis.commits();
-  try {
-    Reversal reversal = Reversal.of(process.storage, target.root, target.id);
-    JobRequest request = reversal.request(plan.id(), Label.NONE, CatalogStep.NONE);
-    process.step(4);
-    commit(() -> reversal.run(context(), request), List.of(), new ArrayList<>());
-  } catch (IOException e) {
-    world.log(process, e::getMessage);
-    world.count(Event.REVERT_REFUSED);
-    reportedFailed(intents);
+  private WriteContext context() {
+    return new WriteContext(process.storage, settings, List.of(this::vacuum));
   }
-}
 
-/** While jobs run one at a time: what the earlier ones with this key have left. */
-private List<String> filesOfFailedRuns() {
-  List<String> files = new ArrayList<>();
-  if (plan.key() != null && !world.isRacing) {
-    for (Intent other : world.checker.intents()) {
-      if (other.sharesKeyWith(intents.get(0)) && !other.isCommitted() && world.store.filesBelow(other.root).stream().anyMatch(file -> file.startsWith(other.root + "/_staged_" + other.id + "_key"))) {
-        world.store.filesBelow(plan.output()).stream().filter(file -> file.contains("-tid-" + other.id + "-")).forEach(files::add);
-      }
+  private void revert(Intent target) {
+    basis = Preparation.Basis.begin(world, file -> false);
+    basis.files().addAll(target.files);
+    spec = JobSpec.of(target.root, plan.id(), Mode.OVERWRITE, process.wallMs());
+    Intent intent = intentFor(target.root);
+    intent.output = target.root;
+    intent.reverts = target;
+    intent.key = target.files.isEmpty() ? new WriteKey(target.id, WriteKey.UNORDERED, "") : null;
+    intent.follows = basis.commits();
+    try {
+      Reversal reversal = Reversal.of(process.storage, target.root, target.id);
+      JobRequest request = reversal.request(plan.id(), Label.NONE, CatalogStep.NONE);
+      process.step(4);
+      commit(() -> reversal.run(context(), request), List.of(), new ArrayList<>());
+    } catch (IOException e) {
+      world.log(process, e::getMessage);
+      world.count(Event.REVERT_REFUSED);
+      reportedFailed(intents);
     }
   }
-  return files;
-}
 
-private void toldOfDuplicate() {
-  world.count(Event.DUPLICATE);
-  reportedFailed(intents);
-  List<Intent> holders = world.checker.intents().stream().filter(each -> each.makesDuplicateOf(intents.get(0))).toList();
-  if (holders.isEmpty()) {
-    world.fail("P11: job " + plan.id() + " was dropped, though its key is free");
-  } else if (holders.stream().allMatch(each -> each.isRetired(world.store))) {
-    world.count(Event.DUPLICATE_OF_A_RETIRED_JOB);
+  /** While jobs run one at a time: what the earlier ones with this key have left. */
+  private List<String> filesOfFailedRuns() {
+    List<String> files = new ArrayList<>();
+    if (plan.key() != null && !world.isRacing) {
+      for (Intent other : world.checker.intents()) {
+        if (other.sharesKeyWith(intents.get(0))
+            && !other.isCommitted()
+            && world.store.filesBelow(other.root).stream()
+                .anyMatch(file -> file.startsWith(other.root + "/_staged_" + other.id + "_key"))) {
+          world.store.filesBelow(plan.output()).stream()
+              .filter(file -> file.contains("-tid-" + other.id + "-"))
+              .forEach(files::add);
+        }
+      }
+    }
+    return files;
   }
-}
 
-private void checkFlagIsBack() {
+  private void toldOfDuplicate() {
+    world.count(Event.DUPLICATE);
+    reportedFailed(intents);
+    List<Intent> holders =
+        world.checker.intents().stream()
+            .filter(each -> each.makesDuplicateOf(intents.get(0)))
+            .toList();
+    if (holders.isEmpty()) {
+      world.fail("P11: job " + plan.id() + " was dropped, though its key is free");
+    } else if (holders.stream().allMatch(each -> each.isRetired(world.store))) {
+      world.count(Event.DUPLICATE_OF_A_RETIRED_JOB);
+    }
+  }
+
+  private void checkFlagIsBack() {
     boolean isAlone =
         !world.isRacing && world.checker.intents().stream().allMatch(each -> each.outcome != null);
     if (hadFlag && isAlone && isUndisturbed()) {
@@ -201,7 +224,9 @@ private void checkFlagIsBack() {
     }
     Intent intent =
         new Intent(covering.root(), covering.id(), process, plan.kind(), plan.retainMs());
-    intent.output = plan.output(); intent.basis = basis; intent.key = plan.key();
+    intent.output = plan.output();
+    intent.basis = basis;
+    intent.key = plan.key();
     intents.add(intent);
     world.checker.expect(intent);
     return intent;
@@ -213,7 +238,7 @@ private void checkFlagIsBack() {
       world.count(Event.LOSING_ATTEMPT);
       // A task whose input is not deterministic may write elsewhere the second time.
       String other = dice.pick(shape.directories);
-      boolean strays = dice.percent(15) && Store.isWithin(other, plan.output());
+      boolean strays = dice.percent(15) && !plan.isSwap() && Store.isWithin(other, plan.output());
       Ending ending = dice.pick(List.of(Ending.values()));
       Attempt loser = startAttempt(strays ? List.of(other) : directories, ending, false);
       world.hasStrayAttempt |= strays || directories.contains(Shape.OUTSIDE);
@@ -249,17 +274,33 @@ private void checkFlagIsBack() {
     files.forEach(file -> intentFor(Store.parent(file)).files.add(file));
     intents.forEach(intent -> intent.follows = world.checker.now().commits());
     if (plan.kind() == Event.REDEFINITION_COMMITTED) {
-  world.checker.intents().stream().filter(each -> each.hasBegun() && each.outcome == null && !intents.contains(each) && Store.isWithin(each.root, Shape.TABLE)).forEach(intents.get(0).mustOutlive::add);
-}
-commit(() -> job.commit(written, attempts.size() > winners.size()), files, losingFilesBeside(files));
-job.abort("the commit threw"); // Engines do so after any failure, and it must do no harm.
-}
+      world.checker.intents().stream()
+          .filter(
+              each ->
+                  each.hasBegun()
+                      && each.outcome == null
+                      && !intents.contains(each)
+                      && Store.isWithin(each.root, Shape.TABLE))
+          .forEach(intents.get(0).mustOutlive::add);
+    }
+    commit(
+        () -> job.commit(written, attempts.size() > winners.size()),
+        files,
+        losingFilesBeside(files));
+    job.abort("the commit threw"); // Engines do so after any failure, and it must do no harm.
+  }
 
-private void commit(Environment.Task<Boolean> commit, List<String> files, List<String> garbage) throws IOException {
-try {
-  boolean hasCommitted = commit.run();
-  process.checkAlive(); // The clean-up catches everything, a simulated crash too.
-  if (hasCommitted) { succeeded(garbage); } else { toldOfDuplicate(); checkGone(files); }
+  private void commit(Environment.Task<Boolean> commit, List<String> files, List<String> garbage)
+      throws IOException {
+    try {
+      boolean hasCommitted = commit.run();
+      process.checkAlive(); // The clean-up catches everything, a simulated crash too.
+      if (hasCommitted) {
+        succeeded(garbage);
+      } else {
+        toldOfDuplicate();
+        checkGone(files);
+      }
     } catch (CommitFailedException e) {
       failed(e, files);
     } catch (CommitStateUnknownException e) {
@@ -295,8 +336,11 @@ try {
     if (intents.size() > 1) {
       world.count(Event.COMMIT_OUTSIDE_THE_ROOT);
     }
-    if (!leftByEarlierRuns.isEmpty()) { world.count(Event.RETRY_CLEANED_UP); garbage.addAll(leftByEarlierRuns); }
-checkGone(garbage);
+    if (!leftByEarlierRuns.isEmpty()) {
+      world.count(Event.RETRY_CLEANED_UP);
+      garbage.addAll(leftByEarlierRuns);
+    }
+    checkGone(garbage);
     if (isUndisturbed() && plan.retainMs() == 0) {
       intents.forEach(intent -> intent.outcome.removed().forEach(world.checker::keepBackup));
     }
@@ -311,9 +355,13 @@ checkGone(garbage);
     if (failure.getMessage().contains("are missing")) {
       world.count(Event.JOB_MISSED_ITS_FILES);
     }
-    if (failure.getMessage().contains("had read the table")) { world.count(Event.CONFLICT); }
-if (failure.getMessage().contains("gave way")) { world.count(Event.GAVE_WAY); }
-requireCause(failure);
+    if (failure.getMessage().contains("had read the table")) {
+      world.count(Event.CONFLICT);
+    }
+    if (failure.getMessage().contains("gave way")) {
+      world.count(Event.GAVE_WAY);
+    }
+    requireCause(failure);
     checkGone(files);
   }
 
@@ -332,7 +380,10 @@ requireCause(failure);
     boolean yieldsToRival =
         (!world.store.hasAtomicPut || world.store.hasMixedClients)
             && failure.getMessage().contains("has no atomic put");
-    boolean mayYield = (yieldsToRival && (plan.key() != null || !intents.get(0).isAppend())) || (!intents.get(0).isAppend() && intents.size() > 1) || mayConflict();
+    boolean mayYield =
+        (yieldsToRival && (plan.key() != null || !intents.get(0).isAppend()))
+            || (!intents.get(0).isAppend() && intents.size() > 1)
+            || mayConflict();
     if (isUndisturbed()
         && !mayYield
         && intents.stream().noneMatch(intent -> intent.isAbortedByOthers)) {
@@ -341,11 +392,17 @@ requireCause(failure);
   }
 
   /** Whether a job ran beside this one that may have replaced what it read. */
-private boolean mayConflict() {
-  return basis != null && world.checker.intents().stream().anyMatch(other -> !intents.contains(other) && !basis.settled().contains(other) && (!other.isAppend() || plan.kind() == Event.REDEFINITION_COMMITTED));
-}
+  private boolean mayConflict() {
+    return basis != null
+        && world.checker.intents().stream()
+            .anyMatch(
+                other ->
+                    !intents.contains(other)
+                        && !basis.settled().contains(other)
+                        && (!other.isAppend() || plan.kind() == Event.REDEFINITION_COMMITTED));
+  }
 
-private void checkGone(List<String> garbage) {
+  private void checkGone(List<String> garbage) {
     if (isUndisturbed()) {
       world.count(Event.JOB_CHECKED_FOR_PLAIN_READERS);
       garbage.stream()

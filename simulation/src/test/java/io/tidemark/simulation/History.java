@@ -25,7 +25,8 @@ final class History {
    * @param follows the commits that must come before it
    * @param needs the files that it has read and replaces, without which it cannot run
    */
-  private record Commit(long added, long removed, Predicate<String> scope, int follows, long needs) {}
+  private record Commit(
+      long added, long removed, Predicate<String> scope, int follows, long needs) {}
 
   private record Position(int done, long files) {}
 
@@ -52,7 +53,8 @@ final class History {
 
   /** After so many commits, or at any time since. */
   boolean wasLiveAt(String file, int since) {
-    return states.subList(since, states.size()).stream().anyMatch(state -> (state & bit(file)) != 0);
+    return states.subList(since, states.size()).stream()
+        .anyMatch(state -> (state & bit(file)) != 0);
   }
 
   long matching(Predicate<String> selected) {
@@ -71,7 +73,10 @@ final class History {
   void commit(Intent job, long removed) {
     long added = register(job.files);
     int earlier = (1 << (job.basis == null ? job.follows : job.basis.commits())) - 1;
-long needs = job.basis == null ? 0 : matching(file -> job.basis.files().contains(file) && job.replaces(file));
+    long needs =
+        job.basis == null
+            ? 0
+            : matching(file -> job.basis.files().contains(file) && job.replaces(file));
     int follows = job.isAppend() ? earlier & ~appends : earlier;
     appends |= job.isAppend() ? 1 << commits.size() : 0;
     states.add((live() & ~removed) | added);
@@ -82,7 +87,9 @@ long needs = job.basis == null ? 0 : matching(file -> job.basis.files().contains
   void forget(long gone) {
     states.replaceAll(state -> state & ~gone);
     commits.replaceAll(
-        c -> new Commit(c.added() & ~gone, c.removed() & ~gone, c.scope(), c.follows(), c.needs() & ~gone));
+        c ->
+            new Commit(
+                c.added() & ~gone, c.removed() & ~gone, c.scope(), c.follows(), c.needs() & ~gone));
   }
 
   /** Whether the selection held exactly these files at some instant since so many commits. */
@@ -162,7 +169,9 @@ long needs = job.basis == null ? 0 : matching(file -> job.basis.files().contains
         Commit next = commits.get(i);
         long after = (state & ~scopes[i]) | next.added();
         int follows = (unordered & (1 << i)) == 0 ? next.follows() : 0;
-        if (((done | passed) & (1 << i)) == 0 && (state & next.needs()) == next.needs() && from(done | (1 << i), after, passed | follows)) {
+        if (((done | passed) & (1 << i)) == 0
+            && (state & next.needs()) == next.needs()
+            && from(done | (1 << i), after, passed | follows)) {
           return true;
         }
       }

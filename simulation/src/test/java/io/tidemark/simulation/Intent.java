@@ -1,6 +1,6 @@
 package io.tidemark.simulation;
-import io.tidemark.core.internal.marker.WriteKey;
 
+import io.tidemark.core.internal.marker.WriteKey;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -40,7 +40,6 @@ final class Intent {
 
   final List<String> removedContents = new ArrayList<>();
 
-
   /** Whether its files were deleted by hand when it was too late for it to notice. */
   boolean lostFilesWhileCommitting;
 
@@ -79,7 +78,10 @@ final class Intent {
   }
 
   boolean sharesKeyWith(Intent other) {
-    return key != null && other.key != null && output.equals(other.output) && key.text().equals(other.key.text());
+    return key != null
+        && other.key != null
+        && output.equals(other.output)
+        && key.text().equals(other.key.text());
   }
 
   boolean makesDuplicateOf(Intent other) {

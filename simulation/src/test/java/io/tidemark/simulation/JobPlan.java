@@ -1,8 +1,8 @@
 package io.tidemark.simulation;
+
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.marker.Label;
 import io.tidemark.core.internal.marker.WriteKey;
-import io.tidemark.commit.internal.Operation;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -15,8 +15,17 @@ import java.util.List;
  * @param source what it reads before it begins, or null
  * @param key or null
  */
-record JobPlan(String id, Event kind, String output, List<String> trees, List<List<String>> tasks, long retainMs, boolean autoVacuum, Query source, WriteKey key) {
-static JobPlan random(Dice dice, Shape shape, int number, int appendPercent, long retainMs) {
+record JobPlan(
+    String id,
+    Event kind,
+    String output,
+    List<String> trees,
+    List<List<String>> tasks,
+    long retainMs,
+    boolean autoVacuum,
+    Query source,
+    WriteKey key) {
+  static JobPlan random(Dice dice, Shape shape, int number, int appendPercent, long retainMs) {
     Event kind =
         dice.percent(appendPercent)
             ? Event.APPEND_COMMITTED
@@ -61,7 +70,8 @@ static JobPlan random(Dice dice, Shape shape, int number, int appendPercent, lon
       return as(Event.TRUNCATE_COMMITTED, trees, List.of(), null);
     }
     if (choice == 5 && trees.equals(List.of(Shape.TABLE))) {
-      return as(Event.REDEFINITION_COMMITTED, trees, tasks, dice.percent(50) ? Query.tree(output) : null);
+      return as(
+          Event.REDEFINITION_COMMITTED, trees, tasks, dice.percent(50) ? Query.tree(output) : null);
     }
     return as(kind, trees, tasks, Query.tree(dice.percent(60) ? output : shape.someTree(dice)));
   }
@@ -81,7 +91,9 @@ static JobPlan random(Dice dice, Shape shape, int number, int appendPercent, lon
   }
 
   Label label() {
-    return Label.NONE.withOperation(kind == Event.OPTIMIZE_COMMITTED ? Label.OPTIMIZE : "").withKey(key);
+    return Label.NONE
+        .withOperation(kind == Event.OPTIMIZE_COMMITTED ? Label.OPTIMIZE : "")
+        .withKey(key);
   }
 
   List<String> writtenDirectories() {
@@ -94,6 +106,8 @@ static JobPlan random(Dice dice, Shape shape, int number, int appendPercent, lon
 
   @Override
   public String toString() {
-    return "%s in %s: replaces %s, writes %s, retains %d ms, reads %s, key %s".formatted(kind, output, trees, tasks, retainMs, source == null ? null : source.name(), key);
+    return "%s in %s: replaces %s, writes %s, retains %d ms, reads %s, key %s"
+        .formatted(
+            kind, output, trees, tasks, retainMs, source == null ? null : source.name(), key);
   }
 }

@@ -1,15 +1,16 @@
 package io.tidemark.simulation;
-import java.util.function.Predicate;
-import io.tidemark.core.FileInfo;
-import java.util.Set;
-import java.util.ArrayList;
-import java.io.IOException;
-import java.util.HashSet;
+
 import io.tidemark.commit.internal.Operation;
 import io.tidemark.commit.internal.Reads;
+import io.tidemark.core.FileInfo;
 import io.tidemark.read.internal.snapshot.View;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 
 /**
  * What a driver works out before it begins.
@@ -44,10 +45,12 @@ record Preparation(JobPlan plan, Operation operation, Preparation.Basis basis) {
       return ofOptimize(plan, view, basis, driver.world.dice);
     }
     view.files().forEach(file -> basis.files().add(file.location()));
-    Reads reads = Reads.of(driver.storage,
-        List.of(new Reads.Read(view, view.filesByDirectory().keySet())),
-        List.of(Shape.TABLE),
-        plan.trees().isEmpty() ? List.of(plan.output()) : plan.trees());
+    Reads reads =
+        Reads.of(
+            driver.storage,
+            List.of(new Reads.Read(view, view.filesByDirectory().keySet())),
+            List.of(Shape.TABLE),
+            plan.trees().isEmpty() ? List.of(plan.output()) : plan.trees());
     return new Preparation(plan, operation(plan, reads), basis);
   }
 
@@ -55,14 +58,19 @@ record Preparation(JobPlan plan, Operation operation, Preparation.Basis basis) {
   private static Preparation ofOptimize(JobPlan plan, View view, Basis basis, Dice dice) {
     Set<String> directories = new TreeSet<>();
     List<FileInfo> files = new ArrayList<>();
-    view.filesByDirectory().forEach((directory, own) -> {
-      if (directories.isEmpty() || (directories.size() == 1 && dice.percent(50))) {
-        directories.add(directory);
-        files.addAll(own.subList(0, Math.min(2, own.size())));
-      }
-    });
+    view.filesByDirectory()
+        .forEach(
+            (directory, own) -> {
+              if (directories.isEmpty() || (directories.size() == 1 && dice.percent(50))) {
+                directories.add(directory);
+                files.addAll(own.subList(0, Math.min(2, own.size())));
+              }
+            });
     files.forEach(file -> basis.files().add(file.location()));
-    return new Preparation(plan.writing(directories.stream().map(List::of).toList()), new Operation.Swap(view, files, directories), basis);
+    return new Preparation(
+        plan.writing(directories.stream().map(List::of).toList()),
+        new Operation.Swap(view, files, directories),
+        basis);
   }
 
   private static Operation operation(JobPlan plan, Reads reads) {

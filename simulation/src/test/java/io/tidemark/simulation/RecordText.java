@@ -1,16 +1,16 @@
 package io.tidemark.simulation;
-import java.util.regex.Pattern;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Pattern;
 
 /** The checker's own reading of a record, whose strings need no escapes. Files are locations. */
 record RecordText(boolean isCommitted, List<String> added, List<String> removed) {
   private static final Pattern LABEL = Pattern.compile("\"job\":\\{[^}]*}");
 
-static RecordText parse(String root, byte[] bytes) {
+  static RecordText parse(String root, byte[] bytes) {
     String json = LABEL.matcher(new String(bytes, UTF_8)).replaceFirst("");
     List<String> added = new ArrayList<>();
     List<String> removed = new ArrayList<>();

@@ -1,11 +1,16 @@
 package io.tidemark.simulation;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.util.Collections;
-import java.util.Set;
-import java.util.ArrayList;
-import java.util.List;
 
-/** The checker's share for jobs that rest on a read (P10), have a key (P11), or redefine a table (P13). */
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * The checker's share for jobs that rest on a read (P10), have a key (P11), or redefine a table
+ * (P13).
+ */
 final class RewriteChecks {
   private final World world;
 
@@ -35,8 +40,11 @@ final class RewriteChecks {
     }
     if (job.key != null) {
       world.count(Event.KEY_COMMITTED);
-      committed.stream().filter(other -> other.makesDuplicateOf(job)).forEach(other ->
-          world.fail("P11: jobs %s and %s committed one key".formatted(other.id, job.id)));
+      committed.stream()
+          .filter(other -> other.makesDuplicateOf(job))
+          .forEach(
+              other ->
+                  world.fail("P11: jobs %s and %s committed one key".formatted(other.id, job.id)));
     }
     for (Intent other : committed) {
       if (other.mustOutlive.contains(job)) {
@@ -45,12 +53,20 @@ final class RewriteChecks {
     }
     if (job.commitEvent == Event.REDEFINITION_COMMITTED) {
       for (Intent other : job.mustOutlive) {
-        if (other.isCommitted() && other.files.stream().anyMatch(file -> history.isLive(file) && job.replaces(file) && !job.outcome.removed().contains(file))) {
+        if (other.isCommitted()
+            && other.files.stream()
+                .anyMatch(
+                    file ->
+                        history.isLive(file)
+                            && job.replaces(file)
+                            && !job.outcome.removed().contains(file))) {
           world.fail("P13: the redefinition %s left files of job %s".formatted(job.id, other.id));
         }
       }
     }
-    job.outcome.removed().stream().filter(world.store::exists).forEach(file -> job.removedContents.add(placeAndContent(file)));
+    job.outcome.removed().stream()
+        .filter(world.store::exists)
+        .forEach(file -> job.removedContents.add(placeAndContent(file)));
     committed.add(job);
   }
 
@@ -58,20 +74,29 @@ final class RewriteChecks {
     world.count(Event.COMMIT_AFTER_A_READ);
     for (String file : job.basis.files()) {
       // Elsewhere, a file may be replaced while the record is on its way: that job comes second.
-      if (job.replaces(file) ? !history.isLive(file) : !job.isSwap() && !history.wasLiveAt(file, job.follows)) {
+      if (job.replaces(file)
+          ? !history.isLive(file)
+          : !job.isSwap() && !history.wasLiveAt(file, job.follows)) {
         world.fail("P10: job %s committed, though %s had been replaced".formatted(job.id, file));
       }
     }
     for (Intent other : committed) {
-      boolean isLate = !job.basis.settled().contains(other)
-          && other.files.stream().anyMatch(job.basis.selects())
-          && other.files.stream().noneMatch(job.basis.files()::contains);
+      boolean isLate =
+          !job.basis.settled().contains(other)
+              && other.files.stream().anyMatch(job.basis.selects())
+              && other.files.stream().noneMatch(job.basis.files()::contains);
       if (isLate && other.isAppend() && !job.isSwap()) {
-        if (!Collections.disjoint(other.files, job.outcome.removed()) && other.files.stream().filter(job.basis.selects()).allMatch(history::isLive)) {
-          world.fail("P10: job %s removed rows of job %s, which it had not read".formatted(job.id, other.id));
+        if (!Collections.disjoint(other.files, job.outcome.removed())
+            && other.files.stream().filter(job.basis.selects()).allMatch(history::isLive)) {
+          world.fail(
+              "P10: job %s removed rows of job %s, which it had not read"
+                  .formatted(job.id, other.id));
         }
         if (other.files.stream().anyMatch(job::replaces)) {
-          world.count(other.isRetired(world.store) ? Event.RETIRED_APPEND_SPARED : Event.APPEND_SPARED_AFTER_A_READ);
+          world.count(
+              other.isRetired(world.store)
+                  ? Event.RETIRED_APPEND_SPARED
+                  : Event.APPEND_SPARED_AFTER_A_READ);
         }
       }
     }
@@ -81,7 +106,11 @@ final class RewriteChecks {
     if (committed.stream().anyMatch(other -> job.reverts.equals(other.reverts))) {
       world.fail("P10: job %s was reverted twice".formatted(job.reverts.id));
     }
-    if (!job.files.stream().map(this::placeAndContent).sorted().toList().equals(job.reverts.removedContents.stream().sorted().toList())
+    if (!job.files.stream()
+            .map(this::placeAndContent)
+            .sorted()
+            .toList()
+            .equals(job.reverts.removedContents.stream().sorted().toList())
         || !Set.copyOf(job.outcome.removed()).equals(Set.copyOf(job.reverts.files))) {
       world.fail("P10: job %s did not undo exactly job %s".formatted(job.id, job.reverts.id));
     }

@@ -1,10 +1,10 @@
 package io.tidemark.simulation;
-import io.tidemark.core.internal.marker.WriteKey;
 
 import static io.tidemark.simulation.World.DAY;
 import static io.tidemark.simulation.World.HOUR;
 import static io.tidemark.simulation.World.MINUTE;
 
+import io.tidemark.core.internal.marker.WriteKey;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -50,9 +50,9 @@ final class Schedule {
   private final long retainMs;
   private final int appendPercent;
   private final int rewritePercent;
-private final int keyPercent;
-private final boolean keysAreSequences;
-private int jobs;
+  private final int keyPercent;
+  private final boolean keysAreSequences;
+  private int jobs;
   private int pausesLeft;
   private int intrudersLeft;
   private int pausePercent;
@@ -68,10 +68,10 @@ private int jobs;
     hand = new HandEdits(world, shape);
     retainMs = dice.oneOf(0, 0, 0, 2, 48) * HOUR;
     appendPercent = dice.oneOf(0, 30, 30, 60);
-rewritePercent = dice.oneOf(0, 0, 50, 80);
-// A key is refused where a partition commits on its own.
-keyPercent = shape == Shape.SPLIT ? 0 : dice.oneOf(0, 0, 0, 85);
-keysAreSequences = dice.percent(40);
+    rewritePercent = dice.oneOf(0, 0, 50, 80);
+    // A key is refused where a partition commits on its own.
+    keyPercent = shape == Shape.SPLIT ? 0 : dice.oneOf(0, 0, 0, 85);
+    keysAreSequences = dice.percent(40);
   }
 
   void run() {
@@ -201,13 +201,15 @@ keysAreSequences = dice.percent(40);
     long retention = dice.percent(85) ? retainMs : 0;
     world.tick(world.isRacing ? 0 : 1009);
     JobPlan plan = JobPlan.random(dice, shape, jobs++, appendPercent, retention);
-if (dice.percent(rewritePercent)) {
-  plan = plan.asRewrite(dice, shape, world.isRacing && !world.checker.rewrites.committed().isEmpty());
-}
-if (!plan.isSwap() && dice.percent(keyPercent)) {
-  plan = plan.withKey(keysAreSequences ? dice.below(3) : WriteKey.UNORDERED);
-}
-return new Driver(world, shape, plan).launch();
+    if (dice.percent(rewritePercent)) {
+      plan =
+          plan.asRewrite(
+              dice, shape, world.isRacing && !world.checker.rewrites.committed().isEmpty());
+    }
+    if (!plan.isSwap() && dice.percent(keyPercent)) {
+      plan = plan.withKey(keysAreSequences ? dice.below(3) : WriteKey.UNORDERED);
+    }
+    return new Driver(world, shape, plan).launch();
   }
 
   private void finish(int switchPercent) {

@@ -211,15 +211,16 @@ final class SimulatedFileIO implements FileIO {
   }
 
   /** As on the server: one request, whose source is read when it lands. */
-@Override
-public void copy(FileInfo file, String location) throws IOException {
-  String source = file.location();
-  if (!connection.write("COPY", location, () -> store.exists(source) && put(location, store.get(source).bytes()))) {
-    throw new FileNotFoundException(source);
+  @Override
+  public void copy(FileInfo file, String location) throws IOException {
+    String source = file.location();
+    if (!connection.write(
+        "COPY", location, () -> store.exists(source) && put(location, store.get(source).bytes()))) {
+      throw new FileNotFoundException(source);
+    }
   }
-}
 
-@Override
+  @Override
   public void deleteFile(String location) throws IOException {
     connection.write(
         "DELETE",

@@ -152,10 +152,10 @@ final class Store {
   }
 
   static boolean isData(String location) {
-return location.charAt(location.lastIndexOf('/') + 1) != '_' && !isReceipt(location);
-}
+    return location.charAt(location.lastIndexOf('/') + 1) != '_' && !isReceipt(location);
+  }
 
-static boolean isReceipt(String location) {
-return location.contains("/_tidemark/");
-}
+  static boolean isReceipt(String location) {
+    return location.contains("/_tidemark/");
+  }
 }

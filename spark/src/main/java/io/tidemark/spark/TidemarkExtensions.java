@@ -1,10 +1,10 @@
 package io.tidemark.spark;
-import io.tidemark.spark.internal.replace.ReplaceRules;
 
 import io.tidemark.spark.internal.EarlyRules;
 import io.tidemark.spark.internal.Installation;
 import io.tidemark.spark.internal.catalog.CatalogRules;
 import io.tidemark.spark.internal.read.ReadRules;
+import io.tidemark.spark.internal.replace.ReplaceRules;
 import io.tidemark.spark.internal.shim.Compatibility;
 import io.tidemark.spark.internal.sql.Statements;
 import io.tidemark.spark.internal.write.WriteRules;
@@ -32,8 +32,8 @@ public final class TidemarkExtensions implements SparkSessionExtensionsProvider 
       Compatibility.checkVersion();
       EarlyRules early = new EarlyRules(extensions, Installation.start());
       WriteRules.injectKeys(extensions);
-ReadRules.inject(extensions, early);
-ReplaceRules.inject(extensions, early);
+      ReadRules.inject(extensions, early);
+      ReplaceRules.inject(extensions, early);
       CatalogRules.inject(extensions);
       WriteRules.inject(extensions, early);
       Statements.inject(extensions, early);

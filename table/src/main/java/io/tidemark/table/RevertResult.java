@@ -1,6 +1,7 @@
 package io.tidemark.table;
-import io.tidemark.core.FileInfo;
+
 import io.tidemark.commit.internal.Reversal;
+import io.tidemark.core.FileInfo;
 import java.util.List;
 
 /** What {@link TidemarkTable#revert} came to. */
@@ -12,15 +13,23 @@ public final class RevertResult {
   }
 
   /** The id of the transaction that has undone the other. */
-  public String id() { return undone.id(); }
+  public String id() {
+    return undone.id();
+  }
 
   /** Whether that was an earlier revert, so that nothing was changed. */
-  public boolean wasAlreadyReverted() { return undone.isRepeat(); }
+  public boolean wasAlreadyReverted() {
+    return undone.isRepeat();
+  }
 
-  public FileCount removed() { return count(undone.removed()); }
+  public FileCount removed() {
+    return count(undone.removed());
+  }
 
   /** The copies of the files that had been replaced. */
-  public FileCount restored() { return count(undone.restored()); }
+  public FileCount restored() {
+    return count(undone.restored());
+  }
 
   private static FileCount count(List<FileInfo> files) {
     return files.stream().map(FileCount::of).reduce(FileCount.NONE, FileCount::plus);

@@ -1,14 +1,14 @@
 package io.tidemark.table;
-import io.tidemark.core.internal.marker.CommitNotes;
-import io.tidemark.core.internal.marker.Label;
 
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.Text;
 import io.tidemark.core.internal.TransactionKey;
+import io.tidemark.core.internal.marker.CommitNotes;
 import io.tidemark.core.internal.marker.CommitRecord;
 import io.tidemark.core.internal.marker.CorruptMarkerException;
+import io.tidemark.core.internal.marker.Label;
 import io.tidemark.core.internal.marker.Mode;
 import io.tidemark.core.internal.marker.Names;
 import io.tidemark.read.internal.snapshot.Job;
@@ -101,7 +101,8 @@ final class StatusReader {
           List.of(each.getKey()),
           ofDamaged(each.getKey(), each.getValue().location(), inventory.now()));
     }
-    for (TransactionStatus each : storage.parallel().map(inventory.items(), item -> describe(item.status()))) {
+    for (TransactionStatus each :
+        storage.parallel().map(inventory.items(), item -> describe(item.status()))) {
       merged.merge(List.of(each.id(), each.root(), each.state()), each, TransactionStatus::plus);
     }
     return merged.values().stream()
@@ -117,7 +118,8 @@ final class StatusReader {
             .reduce(FileCount.NONE, FileCount::plus);
     long ageMs = storage.io().stat(marker).map(file -> now.ms() - file.modifiedMs()).orElse(0L);
     TransactionKey key = new TransactionKey(Locations.anchor(Locations.parent(marker)), id);
-    return new TransactionStatus(key, State.DAMAGED, "unknown", ageMs, files, null, Label.NONE, now.ms() - ageMs);
+    return new TransactionStatus(
+        key, State.DAMAGED, "unknown", ageMs, files, null, Label.NONE, now.ms() - ageMs);
   }
 
   private TransactionStatus describe(JobStatus status) throws IOException {
@@ -137,16 +139,28 @@ final class StatusReader {
                 ? open.started().mode()
                 : null;
     boolean isCommit = record != null && record.isCommitted();
-Label label = record != null && isCommit ? record.label() : mode != null ? storage.ledger().labelOf(new TransactionKey(job.root(), job.id())) : Label.NONE;
-// What markers say outlasts a copy, and is finer than some stores' times.
-long timeMs = record != null && record.notes().timeMs() != CommitNotes.UNKNOWN ? record.notes().timeMs() : job instanceof Job.Undecided open ? open.started().startMs() : status.sinceMs();
-return new TransactionStatus(
+    Label label =
+        record != null && isCommit
+            ? record.label()
+            : mode != null
+                ? storage.ledger().labelOf(new TransactionKey(job.root(), job.id()))
+                : Label.NONE;
+    // What markers say outlasts a copy, and is finer than some stores' times.
+    long timeMs =
+        record != null && record.notes().timeMs() != CommitNotes.UNKNOWN
+            ? record.notes().timeMs()
+            : job instanceof Job.Undecided open ? open.started().startMs() : status.sinceMs();
+    return new TransactionStatus(
         new TransactionKey(
             mode != null ? job.root() : Locations.anchor(job.marks().get(0).directory()), job.id()),
         State.valueOf(status.state().name()),
         mode != null
             ? mode.name().toLowerCase(Locale.ROOT)
             : job instanceof Job.Foreign ? "foreign" : "unknown",
-        status.ageMs(), files, record, label, timeMs);
+        status.ageMs(),
+        files,
+        record,
+        label,
+        timeMs);
   }
 }

@@ -1,21 +1,21 @@
 package io.tidemark.table;
-import java.util.Comparator;
-import io.tidemark.core.internal.LabelSettings;
-import io.tidemark.commit.internal.WriteContext;
-import java.util.List;
-import io.tidemark.commit.internal.Reversal;
-import io.tidemark.vacuum.internal.job.InventoryTaker;
 
 import static java.util.Objects.requireNonNull;
 
+import io.tidemark.commit.internal.Reversal;
+import io.tidemark.commit.internal.WriteContext;
 import io.tidemark.core.FileIO;
 import io.tidemark.core.internal.Environment;
+import io.tidemark.core.internal.LabelSettings;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Storage;
 import io.tidemark.read.Snapshot;
 import io.tidemark.vacuum.Vacuum;
+import io.tidemark.vacuum.internal.job.InventoryTaker;
 import io.tidemark.vacuum.internal.job.Retention;
 import java.io.IOException;
+import java.util.Comparator;
+import java.util.List;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.jspecify.annotations.Nullable;
@@ -80,28 +80,36 @@ public final class TidemarkTable {
   }
 
   /**
- * Each transaction that still has markers, newest first. {@code tidemark.retain-history} says how long they stay.
- *
- * @throws java.io.FileNotFoundException if the directory does not exist
- */
-public List<TransactionStatus> history() throws IOException {
-  return status().transactions().stream().sorted(Comparator.comparing(TransactionStatus::time).reversed()).toList();
-}
+   * Each transaction that still has markers, newest first. {@code tidemark.retain-history} says how
+   * long they stay.
+   *
+   * @throws java.io.FileNotFoundException if the directory does not exist
+   */
+  public List<TransactionStatus> history() throws IOException {
+    return status().transactions().stream()
+        .sorted(Comparator.comparing(TransactionStatus::time).reversed())
+        .toList();
+  }
 
-/**
- * Undoes a commit by a new one. Later appends survive, and a second call changes nothing.
- *
- * @throws java.io.FileNotFoundException if no marker names the transaction
- * @throws IOException if it cannot be undone exactly. The message says why, and nothing is changed.
- */
-public RevertResult revert(String id) throws IOException {
-  Storage storage = storage();
-  String directory = InventoryTaker.existingDirectory(storage, location());
-  Reversal reversal = Reversal.of(storage, directory, id);
-  return new RevertResult(reversal.undo(WriteContext.of(conf, storage), LabelSettings.label(conf, "", directory), reversal::withoutCatalog));
-}
+  /**
+   * Undoes a commit by a new one. Later appends survive, and a second call changes nothing.
+   *
+   * @throws java.io.FileNotFoundException if no marker names the transaction
+   * @throws IOException if it cannot be undone exactly. The message says why, and nothing is
+   *     changed.
+   */
+  public RevertResult revert(String id) throws IOException {
+    Storage storage = storage();
+    String directory = InventoryTaker.existingDirectory(storage, location());
+    Reversal reversal = Reversal.of(storage, directory, id);
+    return new RevertResult(
+        reversal.undo(
+            WriteContext.of(conf, storage),
+            LabelSettings.label(conf, "", directory),
+            reversal::withoutCatalog));
+  }
 
-/** {@link #abort(String, String)}, with a plain reason. */
+  /** {@link #abort(String, String)}, with a plain reason. */
   public AbortResult abort(String id) throws IOException {
     return abort(id, "somebody aborted it through TidemarkTable");
   }

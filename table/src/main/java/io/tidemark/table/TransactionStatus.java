@@ -1,13 +1,13 @@
 package io.tidemark.table;
-import java.time.Instant;
-import io.tidemark.core.internal.marker.WriteKey;
-import io.tidemark.core.internal.marker.CommitNotes;
-import io.tidemark.core.internal.marker.Label;
-import java.util.OptionalLong;
 
 import io.tidemark.core.internal.TransactionKey;
+import io.tidemark.core.internal.marker.CommitNotes;
 import io.tidemark.core.internal.marker.CommitRecord;
+import io.tidemark.core.internal.marker.Label;
+import io.tidemark.core.internal.marker.WriteKey;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /** One transaction of a {@link TableStatus}. */
@@ -33,11 +33,19 @@ public final class TransactionStatus {
   private final @Nullable CommitRecord record;
 
   private final Label label;
-private final Instant time;
+  private final Instant time;
 
-TransactionStatus(TransactionKey key, State state, String mode, long ageMs, FileCount files, @Nullable CommitRecord record, Label label, long timeMs) {
-this.label = label;
-this.time = Instant.ofEpochMilli(timeMs);
+  TransactionStatus(
+      TransactionKey key,
+      State state,
+      String mode,
+      long ageMs,
+      FileCount files,
+      @Nullable CommitRecord record,
+      Label label,
+      long timeMs) {
+    this.label = label;
+    this.time = Instant.ofEpochMilli(timeMs);
     this.key = key;
     this.state = state;
     this.mode = mode;
@@ -88,42 +96,65 @@ this.time = Instant.ofEpochMilli(timeMs);
   }
 
   /** When it ended or, if it has not, when it began. */
-public Instant time() { return time; }
+  public Instant time() {
+    return time;
+  }
 
-/** {@code append}, {@code overwrite}, {@code replace}, {@code truncate}, {@code optimize} or {@code revert}, or else its {@link #mode}. */
-public String operation() { return label.operation().isEmpty() ? mode : label.operation(); }
+  /**
+   * {@code append}, {@code overwrite}, {@code replace}, {@code truncate}, {@code optimize} or
+   * {@code revert}, or else its {@link #mode}.
+   */
+  public String operation() {
+    return label.operation().isEmpty() ? mode : label.operation();
+  }
 
-/** Who ran it. Like the texts below, it is empty if the job did not say. */
-public String user() { return label.author().user(); }
+  /** Who ran it. Like the texts below, it is empty if the job did not say. */
+  public String user() {
+    return label.author().user();
+  }
 
-/** The application's name, and its id in brackets. */
-public String application() { return label.author().application(); }
+  /** The application's name, and its id in brackets. */
+  public String application() {
+    return label.author().application();
+  }
 
-/** Its {@code tidemark.key}, or its {@code txnAppId}, a colon and its {@code txnVersion}. */
-public String key() {
-  WriteKey own = label.key();
-  return own == null ? "" : own.forPeople();
-}
+  /** Its {@code tidemark.key}, or its {@code txnAppId}, a colon and its {@code txnVersion}. */
+  public String key() {
+    WriteKey own = label.key();
+    return own == null ? "" : own.forPeople();
+  }
 
-public String userMetadata() { return label.userMetadata(); }
+  public String userMetadata() {
+    return label.userMetadata();
+  }
 
-/** How many rows it committed, if its engine counted them. */
-public OptionalLong rows() {
-  return record == null || record.notes().rows() == CommitNotes.UNKNOWN ? OptionalLong.empty() : OptionalLong.of(record.notes().rows());
-}
+  /** How many rows it committed, if its engine counted them. */
+  public OptionalLong rows() {
+    return record == null || record.notes().rows() == CommitNotes.UNKNOWN
+        ? OptionalLong.empty()
+        : OptionalLong.of(record.notes().rows());
+  }
 
-/** The files that it committed, even if they have been replaced since. Otherwise its {@link #files}. */
-public FileCount added() {
-  return record != null && record.isCommitted() ? new FileCount(record.addedFiles(), record.addedBytes()) : files;
-}
+  /**
+   * The files that it committed, even if they have been replaced since. Otherwise its {@link
+   * #files}.
+   */
+  public FileCount added() {
+    return record != null && record.isCommitted()
+        ? new FileCount(record.addedFiles(), record.addedBytes())
+        : files;
+  }
 
-/** Joins two directories of a foreign transaction. */
+  /** Joins two directories of a foreign transaction. */
   TransactionStatus plus(TransactionStatus other) {
     return new TransactionStatus(
         key,
         state,
         mode,
         Math.min(age.toMillis(), other.age.toMillis()),
-        files.plus(other.files), record, label, Math.max(time.toEpochMilli(), other.time.toEpochMilli()));
+        files.plus(other.files),
+        record,
+        label,
+        Math.max(time.toEpochMilli(), other.time.toEpochMilli()));
   }
 }

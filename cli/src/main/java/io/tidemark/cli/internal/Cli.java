@@ -24,7 +24,9 @@ import picocli.CommandLine.ScopeType;
     synopsisSubcommandLabel = "COMMAND",
     subcommands = {
       LsCommand.class,
-      StatusCommand.class, HistoryCommand.class, RevertCommand.class,
+      StatusCommand.class,
+      HistoryCommand.class,
+      RevertCommand.class,
       VacuumCommand.class,
       AbortCommand.class,
       SettleCommand.class,

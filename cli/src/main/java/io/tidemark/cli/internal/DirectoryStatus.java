@@ -49,7 +49,8 @@ record DirectoryStatus(TableStatus table, Optional<IndexStatus> index)
         .with("ageMs", job.age().toMillis())
         .with("files", job.files().files())
         .with("bytes", job.files().bytes())
-        .with("note", note(job)).with("application", job.application());
+        .with("note", note(job))
+        .with("application", job.application());
   }
 
   private static Json json(FileCount count) {
@@ -113,10 +114,12 @@ record DirectoryStatus(TableStatus table, Optional<IndexStatus> index)
   }
 
   private static String by(TransactionStatus job) {
-return job.application().isEmpty() ? "" : (note(job).isEmpty() ? "by " : "; by ") + job.application();
-}
+    return job.application().isEmpty()
+        ? ""
+        : (note(job).isEmpty() ? "by " : "; by ") + job.application();
+  }
 
-private static String note(TransactionStatus job) {
+  private static String note(TransactionStatus job) {
     return switch (job.state()) {
       case DAMAGED -> "see `tidemark settle`";
       case COPIED -> "its root's markers are not here";

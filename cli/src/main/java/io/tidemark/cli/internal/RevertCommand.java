@@ -1,13 +1,18 @@
 package io.tidemark.cli.internal;
-import io.tidemark.core.internal.LabelSettings;
-import java.io.IOException;
-import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Command;
-import io.tidemark.table.RevertResult;
 
-@Command(name = "revert", header = "Undo a commit by a new one.",
-    description = "Removes the files that it added, and puts back those that it replaced, if tidemark.retain-replaced has kept them. Later appends survive. A second run changes nothing.",
-    footerHeading = Subcommand.EXAMPLES, footer = "  tidemark revert /data/events 4721905566381203947")
+import io.tidemark.core.internal.LabelSettings;
+import io.tidemark.table.RevertResult;
+import java.io.IOException;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "revert",
+    header = "Undo a commit by a new one.",
+    description =
+        "Removes the files that it added, and puts back those that it replaced, if tidemark.retain-replaced has kept them. Later appends survive. A second run changes nothing.",
+    footerHeading = Subcommand.EXAMPLES,
+    footer = "  tidemark revert /data/events 4721905566381203947")
 final class RevertCommand implements Subcommand {
   @Parameters(index = "0", paramLabel = "PATH", description = PATH_HELP)
   private String path = "";
@@ -21,12 +26,22 @@ final class RevertCommand implements Subcommand {
     RevertResult result = invocation.withProgress(() -> invocation.table(path).revert(id));
     Terminal terminal = invocation.terminal();
     if (invocation.wantsJson()) {
-      terminal.printJson(new Json().with("transaction", result.id()).with("reverted", id).with("wasAlreadyReverted", result.wasAlreadyReverted())
-          .with("filesRemoved", result.removed().files()).with("filesRestored", result.restored().files()));
+      terminal.printJson(
+          new Json()
+              .with("transaction", result.id())
+              .with("reverted", id)
+              .with("wasAlreadyReverted", result.wasAlreadyReverted())
+              .with("filesRemoved", result.removed().files())
+              .with("filesRestored", result.restored().files()));
     } else if (result.wasAlreadyReverted()) {
-      terminal.print("Transaction %s has reverted %s already. Nothing was changed.".formatted(result.id(), id));
+      terminal.print(
+          "Transaction %s has reverted %s already. Nothing was changed."
+              .formatted(result.id(), id));
     } else {
-      terminal.print("Transaction %s has reverted %s: it removed %s and restored %s.".formatted(result.id(), id, Words.files(result.removed()), Words.files(result.restored())));
+      terminal.print(
+          "Transaction %s has reverted %s: it removed %s and restored %s."
+              .formatted(
+                  result.id(), id, Words.files(result.removed()), Words.files(result.restored())));
     }
     return ExitCode.DONE;
   }

@@ -1,7 +1,6 @@
 package io.tidemark.commit.internal;
 
 import io.tidemark.core.internal.Storage;
-import io.tidemark.core.internal.SuccessFlags;
 import io.tidemark.core.internal.marker.Mode;
 import io.tidemark.core.internal.marker.Names;
 import io.tidemark.read.internal.snapshot.ListedDirectory;
@@ -27,21 +26,26 @@ final class AfterAbort {
   }
 
   /** Says whether the files are gone. */
- boolean run(Operation operation, WrittenFiles known) {
+  boolean run(Operation operation, WrittenFiles known) {
     directories.addAll(known.directories());
     directories.add(job.output());
     boolean hasFoundAll = true;
- if (operation.mode() == Mode.OVERWRITE) { flagged.add(job.output());
+    if (operation.mode() == Mode.OVERWRITE) {
+      flagged.add(job.output());
       // A flag must not come back beside the files of a task that never reported.
-      hasFoundAll = work.attempt(
-          "find its files",
-          () -> find(operation.trees().isEmpty() ? List.of(job.output()) : operation.trees()));
+      hasFoundAll =
+          work.attempt(
+              "find its files",
+              () -> find(operation.trees().isEmpty() ? List.of(job.output()) : operation.trees()));
     }
-    boolean hasDeleted = work.attempt("delete its files", () -> work.delete(work.ownFilesIn(directories), Reason.UNCOMMITTED, List.of()));
- if (hasDeleted) {
+    boolean hasDeleted =
+        work.attempt(
+            "delete its files",
+            () -> work.delete(work.ownFilesIn(directories), Reason.UNCOMMITTED, List.of()));
+    if (hasDeleted) {
       work.attempt("put _SUCCESS back", () -> OldFlags.putBack(storage, job, flagged, work));
     }
- return hasFoundAll && hasDeleted;
+    return hasFoundAll && hasDeleted;
   }
 
   private void find(Collection<String> trees) throws IOException {
@@ -54,6 +58,4 @@ final class AfterAbort {
       }
     }
   }
-
-  
 }

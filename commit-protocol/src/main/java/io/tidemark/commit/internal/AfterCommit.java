@@ -47,7 +47,8 @@ final class AfterCommit {
     }
     flag.settle(storage, job, hasDeleted, work);
     if (hasDeleted) {
-      work.attempt("put _SUCCESS back", () -> OldFlags.putBack(storage, job, replacement.heldFlags(), work));
+      work.attempt(
+          "put _SUCCESS back", () -> OldFlags.putBack(storage, job, replacement.heldFlags(), work));
     }
     work.await(locals);
     return hasDeleted;

@@ -1,8 +1,8 @@
 package io.tidemark.commit.internal;
 
-import java.util.Set;
-import java.io.IOException;
 import io.tidemark.core.internal.TransactionKey;
+import java.io.IOException;
+import java.util.Set;
 
 /** How an engine's catalog follows a commit. */
 public interface CatalogStep {
@@ -16,11 +16,13 @@ public interface CatalogStep {
   }
 
   /**
-   * Runs before the job looks at what it replaces. It may change nothing that a reader would notice. A failure aborts the job.
+   * Runs before the job looks at what it replaces. It may change nothing that a reader would
+   * notice. A failure aborts the job.
    *
    * @return what the record is to say of the catalog
    */
-  default String beforeRecord(TransactionKey job, Set<String> writtenDirectories) throws IOException {
+  default String beforeRecord(TransactionKey job, Set<String> writtenDirectories)
+      throws IOException {
     return "";
   }
 

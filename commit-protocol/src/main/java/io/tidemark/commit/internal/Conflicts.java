@@ -1,27 +1,30 @@
 package io.tidemark.commit.internal;
 
-import java.util.function.Predicate;
-import java.util.List;
-import java.util.ArrayList;
-import io.tidemark.core.internal.marker.Entry;
-import io.tidemark.read.internal.snapshot.Marks;
-import java.util.HashMap;
-import io.tidemark.read.internal.snapshot.Job;
 import io.tidemark.core.FileInfo;
+import io.tidemark.core.internal.Decision;
+import io.tidemark.core.internal.FileTimes;
 import io.tidemark.core.internal.Locations;
+import io.tidemark.core.internal.marker.Entry;
+import io.tidemark.core.internal.marker.Label;
 import io.tidemark.core.internal.marker.Mode;
+import io.tidemark.core.internal.marker.Names;
+import io.tidemark.read.internal.snapshot.Job;
+import io.tidemark.read.internal.snapshot.Marks;
+import io.tidemark.read.internal.snapshot.View;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import io.tidemark.core.internal.FileTimes;
-import io.tidemark.read.internal.snapshot.View;
-import java.util.Objects;
-import io.tidemark.core.internal.marker.Names;
-import java.util.HashSet;
-import io.tidemark.core.internal.marker.Label;
-import io.tidemark.core.internal.Decision;
+import java.util.function.Predicate;
 
-/** Chooses the files that a transaction removes, by comparing the table at its commit with what the job has read. */
+/**
+ * Chooses the files that a transaction removes, by comparing the table at its commit with what the
+ * job has read.
+ */
 final class Conflicts {
   private static final String AFTER_THE_READ = " after this job had read the table";
 
@@ -33,13 +36,16 @@ final class Conflicts {
     this.scope = scope;
   }
 
-  static List<FileInfo> filesToRemove(Operation operation, Scope scope, View now, WrittenFiles written) throws CannotCommit {
+  static List<FileInfo> filesToRemove(
+      Operation operation, Scope scope, View now, WrittenFiles written) throws CannotCommit {
     Conflicts conflicts = new Conflicts(now, scope);
     if (operation instanceof Operation.Swap swap) {
       return conflicts.ofSwap(swap);
     }
     List<FileInfo> inScope = filesIn(now, scope::contains);
-    return operation.reads().isEmpty() ? inScope : conflicts.withoutLateJobs(inScope, operation, written);
+    return operation.reads().isEmpty()
+        ? inScope
+        : conflicts.withoutLateJobs(inScope, operation, written);
   }
 
   private List<FileInfo> ofSwap(Operation.Swap swap) throws CannotCommit {
@@ -51,7 +57,8 @@ final class Conflicts {
     return files;
   }
 
-  private List<FileInfo> withoutLateJobs(List<FileInfo> inScope, Operation operation, WrittenFiles written) throws CannotCommit {
+  private List<FileInfo> withoutLateJobs(
+      List<FileInfo> inScope, Operation operation, WrittenFiles written) throws CannotCommit {
     Reads reads = operation.reads();
     List<FileInfo> scanned = new ArrayList<>();
     Set<String> scannedDirectories = new HashSet<>();
@@ -59,7 +66,8 @@ final class Conflicts {
       scanned.addAll(filesIn(read.view(), read.scanned()::contains));
       scannedDirectories.addAll(read.scanned());
     }
-    Predicate<String> matters = directory -> scope.contains(directory) || scannedDirectories.contains(directory);
+    Predicate<String> matters =
+        directory -> scope.contains(directory) || scannedDirectories.contains(directory);
     Map<String, FileInfo> late = new HashMap<>();
     for (View base : reads.views()) {
       for (FileInfo file : filesIn(base, matters)) {
@@ -71,11 +79,17 @@ final class Conflicts {
     }
     for (FileInfo file : scanned) {
       if (late.containsKey(owner(file))) {
-        throw new CannotCommit("it read %s more than once, and %s committed in between".formatted(Locations.parent(file.location()), writerOf(file)));
+        throw new CannotCommit(
+            "it read %s more than once, and %s committed in between"
+                .formatted(Locations.parent(file.location()), writerOf(file)));
       }
     }
     if (operation instanceof Operation.Redefine && !late.isEmpty()) {
-      throw new CannotCommit(writerOf(late.values().iterator().next()) + " added rows" + AFTER_THE_READ + ", and they do not fit the table's new definition");
+      throw new CannotCommit(
+          writerOf(late.values().iterator().next())
+              + " added rows"
+              + AFTER_THE_READ
+              + ", and they do not fit the table's new definition");
     }
     List<FileInfo> removed = new ArrayList<>();
     for (FileInfo file : inScope) {
@@ -91,22 +105,41 @@ final class Conflicts {
   private FileInfo requireUnchanged(View base, FileInfo file) throws CannotCommit {
     String location = file.location();
     // A file that only its record told of has that record's time.
-    boolean hasOwnTimes = Names.mayRecur(file.name()) && base.listing().file(location) != null && now.listing().file(location) != null;
-    Optional<FileInfo> same = now.file(location).filter(found -> found.length() == file.length() && (!hasOwnTimes || FileTimes.isSame(found.modifiedMs(), file.modifiedMs())));
+    boolean hasOwnTimes =
+        Names.mayRecur(file.name())
+            && base.listing().file(location) != null
+            && now.listing().file(location) != null;
+    Optional<FileInfo> same =
+        now.file(location)
+            .filter(
+                found ->
+                    found.length() == file.length()
+                        && (!hasOwnTimes
+                            || FileTimes.isSame(found.modifiedMs(), file.modifiedMs())));
     if (same.isPresent()) {
       return same.get();
     }
-    throw new CannotCommit(now.replacedBy(location).map(id -> describe(id, Locations.parent(location)) + " replaced " + location).orElse(location + " was replaced, changed or deleted") + AFTER_THE_READ);
+    throw new CannotCommit(
+        now.replacedBy(location)
+                .map(id -> describe(id, Locations.parent(location)) + " replaced " + location)
+                .orElse(location + " was replaced, changed or deleted")
+            + AFTER_THE_READ);
   }
 
   /** One may have replaced no file of the base, but only later ones, or none. */
-  private void requireNoOverwriteSince(View base, Predicate<String> directories, Predicate<Label> counts) throws CannotCommit {
+  private void requireNoOverwriteSince(
+      View base, Predicate<String> directories, Predicate<Label> counts) throws CannotCommit {
     for (Job job : now.jobs()) {
-      if (job instanceof Job.Decided decided && isOverwrite(decided.decision()) && !base.knowsOutcomeOf(job.id()) && counts.test(decided.decision().record().label())) {
+      if (job instanceof Job.Decided decided
+          && isOverwrite(decided.decision())
+          && !base.knowsOutcomeOf(job.id())
+          && counts.test(decided.decision().record().label())) {
         for (Marks marks : job.marks()) {
           String directory = marks.directory();
           Entry entry = decided.decision().entryFor(directory);
-          boolean wasWatched = base.listing().directory(directory) != null || base.coverage().includesTree(directory);
+          boolean wasWatched =
+              base.listing().directory(directory) != null
+                  || base.coverage().includesTree(directory);
           if (entry != null && !entry.isEmpty() && directories.test(directory) && wasWatched) {
             throw overwritten(job.id(), directory);
           }
@@ -125,7 +158,8 @@ final class Conflicts {
   }
 
   /** Beside an overwrite's file, the job's own would make a union. */
-  private void requireAppended(FileInfo file, Reads reads, WrittenFiles written) throws CannotCommit {
+  private void requireAppended(FileInfo file, Reads reads, WrittenFiles written)
+      throws CannotCommit {
     String directory = Locations.parent(file.location());
     String id = Names.dataFileId(file.name());
     if (id == null) {
@@ -135,9 +169,17 @@ final class Conflicts {
       throw overwritten(id, directory);
     }
     // Nothing says what a retired job was, but an overwrite would have taken the old files there.
-    boolean mayBeOverwrite = !now.knowsOutcomeOf(id) && reads.views().stream().noneMatch(base -> base.file(file.location()).isEmpty() && base.filesByDirectory().containsKey(directory));
+    boolean mayBeOverwrite =
+        !now.knowsOutcomeOf(id)
+            && reads.views().stream()
+                .noneMatch(
+                    base ->
+                        base.file(file.location()).isEmpty()
+                            && base.filesByDirectory().containsKey(directory));
     if (mayBeOverwrite && !written.in(directory).isEmpty()) {
-      throw new CannotCommit("transaction %s wrote to %s%s, so long ago that nothing says whether it was an overwrite".formatted(id, directory, AFTER_THE_READ));
+      throw new CannotCommit(
+          "transaction %s wrote to %s%s, so long ago that nothing says whether it was an overwrite"
+              .formatted(id, directory, AFTER_THE_READ));
     }
   }
 
@@ -147,11 +189,16 @@ final class Conflicts {
 
   private String writerOf(FileInfo file) {
     String id = Names.dataFileId(file.name());
-    return id == null ? "the writer of " + file.name() : describe(id, Locations.parent(file.location()));
+    return id == null
+        ? "the writer of " + file.name()
+        : describe(id, Locations.parent(file.location()));
   }
 
   private String describe(String id, String directory) {
-    return now.decision(id, directory).map(found -> found.record().label()).orElse(Label.NONE).describe(id);
+    return now.decision(id, directory)
+        .map(found -> found.record().label())
+        .orElse(Label.NONE)
+        .describe(id);
   }
 
   /** A job's files stand or fall together. One without an id stands alone. */
@@ -164,6 +211,9 @@ final class Conflicts {
   }
 
   private static List<FileInfo> filesIn(View view, Predicate<String> directories) {
-    return view.filesByDirectory().entrySet().stream().filter(each -> directories.test(each.getKey())).flatMap(each -> each.getValue().stream()).toList();
+    return view.filesByDirectory().entrySet().stream()
+        .filter(each -> directories.test(each.getKey()))
+        .flatMap(each -> each.getValue().stream())
+        .toList();
   }
 }

@@ -1,12 +1,11 @@
 package io.tidemark.commit.internal;
 
-import io.tidemark.core.internal.marker.Label;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.TransactionKey;
+import io.tidemark.core.internal.marker.Label;
 import io.tidemark.core.internal.marker.Mode;
 import io.tidemark.core.internal.marker.Started;
 import java.io.IOException;
@@ -20,10 +19,12 @@ import java.util.UUID;
  *     the driver has not taken away
  */
 public record JobSpec(
-    TransactionKey key, String output, Mode mode, long startMs, boolean tasksHoldFlags, Label label) implements Serializable {
+    TransactionKey key, String output, Mode mode, long startMs, boolean tasksHoldFlags, Label label)
+    implements Serializable {
 
   public JobSpec(TransactionKey key, String output, Mode mode, long startMs) {
-    this(key, output, mode, startMs, false, Label.NONE); }
+    this(key, output, mode, startMs, false, Label.NONE);
+  }
 
   public static JobSpec of(String output, String id, Mode mode, long startMs) {
     return new JobSpec(new TransactionKey(Locations.anchor(output), id), output, mode, startMs);
@@ -54,12 +55,19 @@ public record JobSpec(
       otherRoot = directory; // An anchor above the root is one that the job has no access to.
     }
     TransactionKey other = new TransactionKey(otherRoot, idFrom(id() + " " + otherRoot));
-    return new JobSpec(other, otherRoot, mode, startMs, mode == Mode.OVERWRITE, label.withKey(null).withTree(null));
+    return new JobSpec(
+        other,
+        otherRoot,
+        mode,
+        startMs,
+        mode == Mode.OVERWRITE,
+        label.withKey(null).withTree(null));
   }
 
   /** For a job that may not write to its anchor. */
   public JobSpec rootedAtOutput() {
-    return new JobSpec(new TransactionKey(output, id()), output, mode, startMs, false, label.withTree(null));
+    return new JobSpec(
+        new TransactionKey(output, id()), output, mode, startMs, false, label.withTree(null));
   }
 
   JobSpec withTasksHoldingFlags() {
@@ -75,6 +83,7 @@ public record JobSpec(
       return new Started(mode, Locations.relative(root(), directory), startMs);
     }
     boolean isAtomic = storage.io().isPutAtomic(directory);
-    return new Started(mode, "", startMs, isAtomic ? Started.Put.ATOMIC : Started.Put.NOT_ATOMIC, label);
+    return new Started(
+        mode, "", startMs, isAtomic ? Started.Put.ATOMIC : Started.Put.NOT_ATOMIC, label);
   }
 }

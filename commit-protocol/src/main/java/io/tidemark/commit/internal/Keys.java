@@ -1,32 +1,33 @@
 package io.tidemark.commit.internal;
 
-import java.util.List;
-import io.tidemark.core.internal.Storage;
-import java.util.Comparator;
-import io.tidemark.core.internal.marker.WriteKey;
-import java.util.Optional;
-import java.nio.file.AccessDeniedException;
-import io.tidemark.read.internal.snapshot.View;
-import io.tidemark.core.internal.Claim;
-import io.tidemark.core.internal.Text;
-import io.tidemark.core.internal.marker.CommitRecord;
-import org.slf4j.Logger;
-import io.tidemark.vacuum.Result.Reason;
-import java.util.ArrayList;
-import io.tidemark.read.internal.snapshot.Job;
-import io.tidemark.core.internal.Locations;
-import org.slf4j.LoggerFactory;
-import java.util.stream.Stream;
-import java.time.Duration;
-import io.tidemark.core.internal.TransactionKey;
-import io.tidemark.vacuum.internal.delete.Deleter;
-import io.tidemark.read.internal.snapshot.Selection;
-import java.io.IOException;
 import static java.util.stream.Collectors.toSet;
 
+import io.tidemark.core.internal.Claim;
+import io.tidemark.core.internal.Locations;
+import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.Text;
+import io.tidemark.core.internal.TransactionKey;
+import io.tidemark.core.internal.marker.CommitRecord;
+import io.tidemark.core.internal.marker.WriteKey;
+import io.tidemark.read.internal.snapshot.Job;
+import io.tidemark.read.internal.snapshot.Selection;
+import io.tidemark.read.internal.snapshot.View;
+import io.tidemark.vacuum.Result.Reason;
+import io.tidemark.vacuum.internal.delete.Deleter;
+import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
 /**
- * Lets at most one job with a key commit. Each claims the key before it looks for other claims, so of two jobs at least one
- * sees the other.
+ * Lets at most one job with a key commit. Each claims the key before it looks for other claims, so
+ * of two jobs at least one sees the other.
  */
 public final class Keys {
   private static final Logger LOG = LoggerFactory.getLogger(Keys.class);
@@ -58,9 +59,11 @@ public final class Keys {
   }
 
   /** Whether an earlier job with this key has left its claim, as one does that dies. */
-public boolean isClaimed() throws IOException { return !claims().isEmpty(); }
+  public boolean isClaimed() throws IOException {
+    return !claims().isEmpty();
+  }
 
-/** The same for a job that has failed, perhaps because a rival is about to commit. */
+  /** The same for a job that has failed, perhaps because a rival is about to commit. */
   public Optional<Claim> awaitHolder() throws IOException {
     Look look = look();
     for (int i = 0; i < PAUSES && look.holder().isEmpty() && look.hasOpenJob(); i++) {
@@ -71,26 +74,37 @@ public boolean isClaimed() throws IOException { return !claims().isEmpty(); }
   }
 
   public void logDuplicate(Claim holder) {
-    LOG.warn("Nothing was written to {}: transaction {} has committed the key '{}'{}.", Text.printable(Locations.child(root, key.dir())), holder.id(),
-        Text.printable(key.text()), key.version() == WriteKey.UNORDERED ? "" : " with version " + holder.rank());
+    LOG.warn(
+        "Nothing was written to {}: transaction {} has committed the key '{}'{}.",
+        Text.printable(Locations.child(root, key.dir())),
+        holder.id(),
+        Text.printable(key.text()),
+        key.version() == WriteKey.UNORDERED ? "" : " with version " + holder.rank());
   }
 
   /** The root must be marked already, so that a rival can abort the job. */
   void claim(JobSpec job) throws IOException {
     if (!job.root().equals(root)) {
-      throw new AccessDeniedException(root, null, "a job with a key needs write access to its table's directory");
+      throw new AccessDeniedException(
+          root, null, "a job with a key needs write access to its table's directory");
     }
     storage.ledger().putEmpty(Claim.of(job.id(), key).location(root));
   }
 
-  /** Returns only if no other job with the key has committed, and none can any more unless it aborts this one first. */
+  /**
+   * Returns only if no other job with the key has committed, and none can any more unless it aborts
+   * this one first.
+   */
   void settle(JobSpec job) throws IOException {
     List<Claim> others = claims().stream().filter(claim -> !claim.id().equals(job.id())).toList();
     if (!others.isEmpty()) {
-      View view = Rivals.withTheKey(storage, job).snapshotWithoutRivals(jobsOf(others), each -> requireFree(others, each));
+      View view =
+          Rivals.withTheKey(storage, job)
+              .snapshotWithoutRivals(jobsOf(others), each -> requireFree(others, each));
       requireFree(others, view);
       for (Claim other : others) {
-        view.decision(other.id(), root).ifPresent(found -> cleanUpAfter(job, other, found.record()));
+        view.decision(other.id(), root)
+            .ifPresent(found -> cleanUpAfter(job, other, found.record()));
       }
     }
     // After the claims, since a claim goes only once its receipt is there.
@@ -116,9 +130,11 @@ public boolean isClaimed() throws IOException { return !claims().isEmpty(); }
       superseded.add(other.location(root));
       return;
     }
-    JobSpec failed = new JobSpec(new TransactionKey(root, other.id()), job.output(), record.mode(), 0);
+    JobSpec failed =
+        new JobSpec(new TransactionKey(root, other.id()), job.output(), record.mode(), 0);
     // Nothing says where it wrote, so it is looked for as an overwrite's files are.
-    if (new AfterAbort(storage, failed).run(new Operation.Overwrite(List.of(job.output())), new WrittenFiles())) {
+    if (new AfterAbort(storage, failed)
+        .run(new Operation.Overwrite(List.of(job.output())), new WrittenFiles())) {
       new BestEffort(storage, failed).attempt("free its key", () -> release(other));
     }
   }
@@ -138,15 +154,25 @@ public boolean isClaimed() throws IOException { return !claims().isEmpty(); }
 
   private List<Claim> claims() throws IOException {
     String hash = key.hash();
-    return storage.io().listMarkers(root).stream().flatMap(file -> Claim.named(file.name()).stream()).filter(claim -> claim.hash().equals(hash)).toList();
+    return storage.io().listMarkers(root).stream()
+        .flatMap(file -> Claim.named(file.name()).stream())
+        .filter(claim -> claim.hash().equals(hash))
+        .toList();
   }
 
   private Selection jobsOf(List<Claim> claims) {
-    return Selection.markersOf(root).withRecords().onlyJobs(claims.stream().map(Claim::id).collect(toSet()));
+    return Selection.markersOf(root)
+        .withRecords()
+        .onlyJobs(claims.stream().map(Claim::id).collect(toSet()));
   }
 
   private Stream<Claim> committed(List<Claim> claims, View view) {
-    return claims.stream().filter(claim -> view.decision(claim.id(), root).filter(found -> found.record().isCommitted()).isPresent());
+    return claims.stream()
+        .filter(
+            claim ->
+                view.decision(claim.id(), root)
+                    .filter(found -> found.record().isCommitted())
+                    .isPresent());
   }
 
   private void requireFree(List<Claim> claims, View view) throws CannotCommit {
@@ -161,6 +187,8 @@ public boolean isClaimed() throws IOException { return !claims().isEmpty(); }
   }
 
   private Optional<Claim> holderAmong(Stream<Claim> committed) {
-    return committed.filter(claim -> claim.rank() >= key.rank()).max(Comparator.comparingLong(Claim::rank));
+    return committed
+        .filter(claim -> claim.rank() >= key.rank())
+        .max(Comparator.comparingLong(Claim::rank));
   }
 }

@@ -15,11 +15,14 @@ import java.util.Optional;
  * it.
  */
 record LastLook(FileInfo heartbeat, OutputFlag flag) {
-  static LastLook at(Storage storage, Settings settings, JobSpec job, Operation operation, Replacement replacement)
+  static LastLook at(
+      Storage storage, Settings settings, JobSpec job, Operation operation, Replacement replacement)
       throws IOException {
     boolean isAppend = job.mode() == Mode.APPEND;
     boolean asksForFlag = isAppend && settings.successMarker() && job.output().equals(job.root());
-    OutputFlag flag = settings.successMarker() && !(operation instanceof Operation.Swap) ? OutputFlag.RAISE_UNLESS_HELD
+    OutputFlag flag =
+        settings.successMarker() && !(operation instanceof Operation.Swap)
+            ? OutputFlag.RAISE_UNLESS_HELD
             : isAppend ? OutputFlag.LEAVE : OutputFlag.PUT_BACK;
     Optional<FileInfo> marker;
     if (asksForFlag || replacement.removed().containsKey(job.root())) {

@@ -1,19 +1,19 @@
 package io.tidemark.commit.internal;
 
-import java.util.List;
-import io.tidemark.read.internal.snapshot.Marks;
-import io.tidemark.core.internal.Storage;
 import io.tidemark.core.FileInfo;
+import io.tidemark.core.internal.Lifetimes;
+import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.marker.Mode;
+import io.tidemark.core.internal.marker.Names;
+import io.tidemark.read.internal.snapshot.ListedDirectory;
+import io.tidemark.read.internal.snapshot.Marks;
+import io.tidemark.read.internal.snapshot.View;
+import java.io.IOException;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.Set;
-import io.tidemark.read.internal.snapshot.ListedDirectory;
-import io.tidemark.read.internal.snapshot.View;
-import io.tidemark.core.internal.marker.Names;
-import io.tidemark.core.internal.Lifetimes;
-import java.io.IOException;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** Marks the directories that lose files. Until then, no other job can have seen this one there. */
 final class LosingDirectories {
@@ -44,7 +44,10 @@ final class LosingDirectories {
   }
 
   private boolean mark(String directory, View view) throws IOException {
-    Map<String, Marks> seen = Optional.ofNullable(view.listing().directory(directory)).<Map<String, Marks>>map(ListedDirectory::marks).orElse(Map.of());
+    Map<String, Marks> seen =
+        Optional.ofNullable(view.listing().directory(directory))
+            .<Map<String, Marks>>map(ListedDirectory::marks)
+            .orElse(Map.of());
     Optional<FileInfo> marker = Optional.ofNullable(seen.get(job.id())).map(Marks::started);
     boolean holds = true;
     if (marker.isEmpty()) {
@@ -55,17 +58,27 @@ final class LosingDirectories {
       if (marker.isEmpty()) {
         throw new CannotCommit(directory + " was deleted or moved while it committed");
       }
-      holds = !scope.restsOnReads() && !showsNewOverwrite(markers, seen.keySet()) && !view.age().hasReached(Lifetimes.SNAPSHOT);
+      holds =
+          !scope.restsOnReads()
+              && !showsNewOverwrite(markers, seen.keySet())
+              && !view.age().hasReached(Lifetimes.SNAPSHOT);
     }
     markedMs.put(directory, marker.get().modifiedMs());
     return holds;
   }
 
-  private boolean showsNewOverwrite(List<FileInfo> markers, Set<String> seenIds) throws IOException {
+  private boolean showsNewOverwrite(List<FileInfo> markers, Set<String> seenIds)
+      throws IOException {
     for (FileInfo marker : markers) {
       if (Names.isStarted(marker.name())) {
         String id = Names.markerId(marker.name());
-        if (!id.equals(job.id()) && !seenIds.contains(id) && storage.ledger().readStarted(marker).filter(body -> body.mode() == Mode.OVERWRITE).isPresent()) {
+        if (!id.equals(job.id())
+            && !seenIds.contains(id)
+            && storage
+                .ledger()
+                .readStarted(marker)
+                .filter(body -> body.mode() == Mode.OVERWRITE)
+                .isPresent()) {
           return true;
         }
       }

@@ -1,8 +1,5 @@
 package io.tidemark.commit.internal;
 
-import java.util.TreeSet;
-import java.util.Set;
-
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Storage;
@@ -16,6 +13,8 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 
 /** The {@code _SUCCESS} flags of what an overwrite replaces, which go before any new file shows. */
 final class OldFlags {
@@ -62,16 +61,25 @@ final class OldFlags {
   }
 
   /** Takes away the flags of these directories and of the output, but of none below them. */
-  static void holdIn(Storage storage, JobSpec job, Collection<String> directories) throws IOException {
+  static void holdIn(Storage storage, JobSpec job, Collection<String> directories)
+      throws IOException {
     Set<String> all = new TreeSet<>(directories);
     all.add(job.output());
-    hold(storage, job, storage.parallel().map(all, storage.io()::listMarkers).stream().flatMap(markers -> flagIn(markers).stream()).toList());
+    hold(
+        storage,
+        job,
+        storage.parallel().map(all, storage.io()::listMarkers).stream()
+            .flatMap(markers -> flagIn(markers).stream())
+            .toList());
   }
 
-  static void putBack(Storage storage, JobSpec job, Collection<String> directories, BestEffort work) throws IOException {
+  static void putBack(Storage storage, JobSpec job, Collection<String> directories, BestEffort work)
+      throws IOException {
     if (!directories.isEmpty()) {
       work.checkInTime();
-      storage.parallel().forEach(directories, each -> new SuccessFlags(storage).putBack(each, job.id()));
+      storage
+          .parallel()
+          .forEach(directories, each -> new SuccessFlags(storage).putBack(each, job.id()));
     }
   }
 

@@ -1,14 +1,14 @@
 package io.tidemark.commit.internal;
 
-import java.util.function.Predicate;
+import io.tidemark.core.FileInfo;
+import io.tidemark.core.internal.Locations;
+import io.tidemark.core.internal.marker.Mode;
 import io.tidemark.read.internal.snapshot.View;
 import java.util.List;
-import io.tidemark.core.FileInfo;
-import io.tidemark.core.internal.marker.Mode;
-import io.tidemark.core.internal.Locations;
-import java.util.stream.Collectors;
-import java.util.TreeSet;
 import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 
 /** What a job does to the files that are there: which it replaces, and what it conflicts with. */
 public sealed interface Operation {
@@ -31,10 +31,11 @@ public sealed interface Operation {
   }
 
   /**
-   * Replaces all that is visible at its commit in these trees and in each directory that it writes to. A dynamic overwrite
-   * has no trees. It aborts the other overwrites that are open there.
+   * Replaces all that is visible at its commit in these trees and in each directory that it writes
+   * to. A dynamic overwrite has no trees. It aborts the other overwrites that are open there.
    *
-   * @param reads what it has read of the table. It spares what was appended since, and fails if anything was replaced.
+   * @param reads what it has read of the table. It spares what was appended since, and fails if
+   *     anything was replaced.
    */
   record Overwrite(List<String> trees, Reads reads) implements Operation {
     public Overwrite(List<String> trees) {
@@ -56,8 +57,8 @@ public sealed interface Operation {
   }
 
   /**
-   * An overwrite after which the old files would be misread, as when the format changes. So no append can outlive it: it
-   * aborts the open ones, and fails if one has committed since its reads.
+   * An overwrite after which the old files would be misread, as when the format changes. So no
+   * append can outlive it: it aborts the open ones, and fails if one has committed since its reads.
    */
   record Redefine(List<String> trees, Reads reads) implements Operation {
     @Override
@@ -67,7 +68,8 @@ public sealed interface Operation {
   }
 
   /**
-   * Replaces exactly these files of a snapshot, and fails if one is gone. It gives way to the overwrites of users.
+   * Replaces exactly these files of a snapshot, and fails if one is gone. It gives way to the
+   * overwrites of users.
    *
    * @param directories all in which it may remove or add a file
    */
@@ -79,7 +81,9 @@ public sealed interface Operation {
 
     @Override
     public Operation within(Predicate<String> share) {
-      return new Swap(base, files.stream().filter(file -> share.test(Locations.parent(file.location()))).toList(),
+      return new Swap(
+          base,
+          files.stream().filter(file -> share.test(Locations.parent(file.location()))).toList(),
           directories.stream().filter(share).collect(Collectors.toCollection(TreeSet::new)));
     }
   }

@@ -1,17 +1,17 @@
 package io.tidemark.commit.internal;
 
-import java.util.List;
-import java.util.ArrayList;
-import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.Locations;
-import java.util.Collection;
-import java.util.Optional;
-import java.util.stream.Stream;
-import java.util.Set;
-import io.tidemark.read.internal.snapshot.View;
-import io.tidemark.core.internal.Text;
-import java.io.IOException;
 import io.tidemark.core.internal.Settings;
+import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.Text;
+import io.tidemark.read.internal.snapshot.View;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * What a job has read of the table that it overwrites.
@@ -30,7 +30,9 @@ public record Reads(List<Read> all, Optional<View> reach) {
    * @param tables the directories that belong to that table
    * @param trees all that the job may come to replace
    */
-  public static Reads of(Storage storage, List<Read> candidates, Collection<String> tables, Collection<String> trees) throws IOException {
+  public static Reads of(
+      Storage storage, List<Read> candidates, Collection<String> tables, Collection<String> trees)
+      throws IOException {
     Trees own = new Trees(tables);
     List<Read> reads = new ArrayList<>();
     for (Read read : candidates) {
@@ -43,12 +45,15 @@ public record Reads(List<Read> all, Optional<View> reach) {
     if (reads.isEmpty()) {
       return NONE;
     }
-    if (trees.stream().allMatch(tree -> reads.stream().anyMatch(read -> read.view().coverage().includesTree(tree)))) {
+    if (trees.stream()
+        .allMatch(
+            tree -> reads.stream().anyMatch(read -> read.view().coverage().includesTree(tree)))) {
       return new Reads(reads, Optional.empty());
     }
     // With what the reads covered, since a job that was late there must be spared here too.
     List<String> all = new ArrayList<>(trees);
-    reads.forEach(read -> read.view().coverage().bases().stream().filter(own::overlaps).forEach(all::add));
+    reads.forEach(
+        read -> read.view().coverage().bases().stream().filter(own::overlaps).forEach(all::add));
     return new Reads(reads, Optional.of(new Trees(all).selection().snapshot(storage)));
   }
 
@@ -62,12 +67,19 @@ public record Reads(List<Read> all, Optional<View> reach) {
   }
 
   /** Through a link, no file of the read would be recognized. */
-  private static void refuseAlias(Storage storage, Read read, Collection<String> tables) throws IOException {
+  private static void refuseAlias(Storage storage, Read read, Collection<String> tables)
+      throws IOException {
     Trees real = new Trees(storage.parallel().map(tables, storage.io()::canonical));
     String store = Locations.top(tables.iterator().next());
-    for (String base : read.view().coverage().bases().stream().map(Locations::anchor).distinct().toList()) {
-      if (Locations.top(base).equals(store) && !new Trees(tables).overlaps(base) && real.overlaps(storage.io().canonical(base))) {
-        throw new IOException(Text.printable("The job reads %s, which a link makes the same as its output, so appends since the read could be lost. Spell both paths alike, or set %s=false.".formatted(base, Settings.CONFLICT_CHECK)));
+    for (String base :
+        read.view().coverage().bases().stream().map(Locations::anchor).distinct().toList()) {
+      if (Locations.top(base).equals(store)
+          && !new Trees(tables).overlaps(base)
+          && real.overlaps(storage.io().canonical(base))) {
+        throw new IOException(
+            Text.printable(
+                "The job reads %s, which a link makes the same as its output, so appends since the read could be lost. Spell both paths alike, or set %s=false."
+                    .formatted(base, Settings.CONFLICT_CHECK)));
       }
     }
   }

@@ -1,25 +1,21 @@
 package io.tidemark.commit.internal;
 
-import io.tidemark.core.internal.marker.CommitNotes;
-
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.EngineMetadata;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Settings;
 import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.TableFormats;
+import io.tidemark.core.internal.marker.CommitNotes;
 import io.tidemark.core.internal.marker.CommitRecord;
 import io.tidemark.core.internal.marker.Entry;
 import io.tidemark.core.internal.marker.Names;
 import io.tidemark.core.internal.marker.RemovedFile;
 import io.tidemark.read.internal.snapshot.ListedDirectory;
-import io.tidemark.read.internal.snapshot.Marks;
-import io.tidemark.read.internal.snapshot.Selection;
 import io.tidemark.read.internal.snapshot.Verdict;
 import io.tidemark.read.internal.snapshot.View;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -30,7 +26,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 
 /**
@@ -46,8 +41,11 @@ import java.util.stream.Stream;
 record Replacement(
     Map<String, List<RemovedFile>> removed,
     Map<String, Long> markedMs,
-    List<String> leftovers, List<String> heldFlags, List<String> emptyDirectories) {
-  static final Replacement NONE = new Replacement(Map.of(), Map.of(), List.of(), List.of(), List.of());
+    List<String> leftovers,
+    List<String> heldFlags,
+    List<String> emptyDirectories) {
+  static final Replacement NONE =
+      new Replacement(Map.of(), Map.of(), List.of(), List.of(), List.of());
 
   /** Settles rivals, and marks each directory that loses a file. */
   static Replacement prepare(
@@ -57,31 +55,49 @@ record Replacement(
     Rivals rivals = Rivals.in(storage, job, scope);
     LosingDirectories losing = new LosingDirectories(storage, job, scope);
     while (true) {
-      View view = rivals.snapshotWithoutRivals(scope.selection(), each -> Conflicts.filesToRemove(operation, scope, each, written));
+      View view =
+          rivals.snapshotWithoutRivals(
+              scope.selection(), each -> Conflicts.filesToRemove(operation, scope, each, written));
       List<FileInfo> files = Conflicts.filesToRemove(operation, scope, view, written);
-      List<ListedDirectory> listed = view.listing().directories().stream().filter(each -> scope.contains(each.location())).toList();
+      List<ListedDirectory> listed =
+          view.listing().directories().stream()
+              .filter(each -> scope.contains(each.location()))
+              .toList();
       OutputCheck.ofOverwrite(storage, view.listing(), written);
       checkReplaceable(storage, view, listed, scope.tops());
-      Map<String, List<RemovedFile>> removed = SeenFiles.in(storage, view, files, written, !settings.retainReplaced().isZero());
+      Map<String, List<RemovedFile>> removed =
+          SeenFiles.in(storage, view, files, written, !settings.retainReplaced().isZero());
       for (ListedDirectory directory : listed) {
         for (String name : engineMetadata(directory)) {
-          removed.computeIfAbsent(directory.location(), key -> new ArrayList<>()).add(RemovedFile.named(name));
+          removed
+              .computeIfAbsent(directory.location(), key -> new ArrayList<>())
+              .add(RemovedFile.named(name));
         }
       }
       if (losing.mark(removed.keySet(), view)) {
         List<String> leftovers = new ArrayList<>(abortedFiles(view, listed));
         if (operation instanceof Operation.Swap) {
-          return new Replacement(removed, losing.markedMs(), leftovers, heldFlags(listed, job), List.of());
+          return new Replacement(
+              removed, losing.markedMs(), leftovers, heldFlags(listed, job), List.of());
         }
         leftovers.addAll(oldFlags(listed, job, settings));
-        return new Replacement(removed, losing.markedMs(), leftovers, List.of(), operation instanceof Operation.Truncate ? List.of() : emptyDirectories(listed, job));
+        return new Replacement(
+            removed,
+            losing.markedMs(),
+            leftovers,
+            List.of(),
+            operation instanceof Operation.Truncate ? List.of() : emptyDirectories(listed, job));
       }
     }
   }
 
   /** The record of a job that adds these files in place of what this replaces. */
   CommitRecord toRecord(
-      JobSpec job, WrittenFiles written, FileInfo lastHeartbeat, Settings settings, CommitNotes notes) {
+      JobSpec job,
+      WrittenFiles written,
+      FileInfo lastHeartbeat,
+      Settings settings,
+      CommitNotes notes) {
     Map<String, Long> times = new HashMap<>(markedMs);
     times.computeIfPresent(job.root(), (root, earlier) -> lastHeartbeat.modifiedMs());
     Set<String> directories = new TreeSet<>(written.directories());
@@ -99,7 +115,8 @@ record Replacement(
   }
 
   /** Such as truncated partitions, which an engine would take for existing ones ever after. */
-  private static List<String> emptyDirectories(List<ListedDirectory> listed, JobSpec job) { List<ListedDirectory> directories = new ArrayList<>(listed);
+  private static List<String> emptyDirectories(List<ListedDirectory> listed, JobSpec job) {
+    List<ListedDirectory> directories = new ArrayList<>(listed);
     Collections.reverse(directories);
     Set<String> empty = new LinkedHashSet<>();
     for (ListedDirectory each : directories) {
@@ -117,20 +134,39 @@ record Replacement(
   }
 
   private static List<String> abortedFiles(View view, List<ListedDirectory> listed) {
-    return listed.stream().flatMap(directory -> directory.files().stream()).map(FileInfo::location).filter(file -> view.verdict(file) == Verdict.ABORTED).toList();
+    return listed.stream()
+        .flatMap(directory -> directory.files().stream())
+        .map(FileInfo::location)
+        .filter(file -> view.verdict(file) == Verdict.ABORTED)
+        .toList();
   }
 
-  private static List<String> oldFlags(List<ListedDirectory> listed, JobSpec job, Settings settings) {
-    return listed.stream().filter(directory -> !directory.location().equals(job.output()) || !settings.successMarker())
-        .flatMap(directory -> Stream.of(Names.SUCCESS, Names.HELD_SUCCESS).map(directory.hiddenFiles()::get)).filter(Objects::nonNull).map(FileInfo::location).toList();
+  private static List<String> oldFlags(
+      List<ListedDirectory> listed, JobSpec job, Settings settings) {
+    return listed.stream()
+        .filter(
+            directory -> !directory.location().equals(job.output()) || !settings.successMarker())
+        .flatMap(
+            directory ->
+                Stream.of(Names.SUCCESS, Names.HELD_SUCCESS).map(directory.hiddenFiles()::get))
+        .filter(Objects::nonNull)
+        .map(FileInfo::location)
+        .toList();
   }
 
   /** The output's own is seen to with every commit. */
   private static List<String> heldFlags(List<ListedDirectory> listed, JobSpec job) {
-    return listed.stream().filter(directory -> directory.hiddenFiles().containsKey(Names.HELD_SUCCESS)).map(ListedDirectory::location).filter(directory -> !directory.equals(job.output())).toList();
+    return listed.stream()
+        .filter(directory -> directory.hiddenFiles().containsKey(Names.HELD_SUCCESS))
+        .map(ListedDirectory::location)
+        .filter(directory -> !directory.equals(job.output()))
+        .toList();
   }
 
-  private static void checkReplaceable(Storage storage, View view, List<ListedDirectory> listed, Set<String> tops) throws IOException { for (ListedDirectory directory : listed) {
+  private static void checkReplaceable(
+      Storage storage, View view, List<ListedDirectory> listed, Set<String> tops)
+      throws IOException {
+    for (ListedDirectory directory : listed) {
       Optional<String> format = directory.tableFormat(storage.io());
       if (format.isPresent()) {
         throw wouldBreak(new TableFormats.Table(directory.location(), format.get()));
@@ -166,6 +202,4 @@ record Replacement(
     }
     return names;
   }
-
-  
 }

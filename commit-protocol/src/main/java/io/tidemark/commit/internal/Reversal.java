@@ -1,41 +1,44 @@
 package io.tidemark.commit.internal;
-import io.tidemark.core.internal.Environment;
 
-import java.util.Collections;
-import java.util.List;
-import io.tidemark.core.internal.EngineMetadata;
-import io.tidemark.core.internal.Storage;
-import io.tidemark.core.internal.marker.WriteKey;
-import java.util.Optional;
-import io.tidemark.read.internal.snapshot.View;
-import java.io.FileNotFoundException;
-import io.tidemark.core.internal.Claim;
-import io.tidemark.core.internal.Text;
-import io.tidemark.core.internal.marker.CommitRecord;
-import io.tidemark.core.internal.marker.Label;
-import io.tidemark.core.internal.marker.RemovedFile;
-import io.tidemark.core.internal.Decision;
-import java.nio.file.NoSuchFileException;
-import java.util.ArrayList;
-import io.tidemark.core.internal.marker.Entry;
-import io.tidemark.read.internal.snapshot.Job;
-import io.tidemark.core.FileInfo;
-import io.tidemark.core.internal.Locations;
-import io.tidemark.core.internal.marker.Mode;
-import java.util.Map;
-import java.util.TreeSet;
-import java.util.stream.Stream;
-import java.util.Set;
-import io.tidemark.core.internal.TransactionKey;
-import io.tidemark.core.internal.marker.Names;
-import io.tidemark.read.internal.snapshot.Selection;
-import java.util.stream.Collectors;
-import java.io.IOException;
-import io.tidemark.core.internal.Settings;
-import io.tidemark.read.internal.snapshot.Replaced;
 import static java.util.stream.Collectors.toSet;
 
-/** Undoes a commit by a new one, which removes what that added, and adds copies of what it removed. */
+import io.tidemark.core.FileInfo;
+import io.tidemark.core.internal.Claim;
+import io.tidemark.core.internal.Decision;
+import io.tidemark.core.internal.EngineMetadata;
+import io.tidemark.core.internal.Environment;
+import io.tidemark.core.internal.Locations;
+import io.tidemark.core.internal.Settings;
+import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.Text;
+import io.tidemark.core.internal.TransactionKey;
+import io.tidemark.core.internal.marker.CommitRecord;
+import io.tidemark.core.internal.marker.Entry;
+import io.tidemark.core.internal.marker.Label;
+import io.tidemark.core.internal.marker.Mode;
+import io.tidemark.core.internal.marker.Names;
+import io.tidemark.core.internal.marker.RemovedFile;
+import io.tidemark.core.internal.marker.WriteKey;
+import io.tidemark.read.internal.snapshot.Job;
+import io.tidemark.read.internal.snapshot.Replaced;
+import io.tidemark.read.internal.snapshot.Selection;
+import io.tidemark.read.internal.snapshot.View;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.nio.file.NoSuchFileException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * Undoes a commit by a new one, which removes what that added, and adds copies of what it removed.
+ */
 public final class Reversal {
   private final Storage storage;
   private final Decision target;
@@ -58,70 +61,98 @@ public final class Reversal {
   public static Reversal of(Storage storage, String directory, String id) throws IOException {
     TransactionKey key = new TransactionKey(Locations.anchor(directory), id);
     Decision target = Names.isId(id) ? storage.ledger().find(key).orElse(null) : null;
-    if (target == null && (!Names.isId(id) || storage.io().stat(key.heartbeatLocation()).isEmpty())) {
-      throw new FileNotFoundException(Text.printable("No record in %s names transaction %s. Its history lists those there are, and %s keeps them for longer.".formatted(Locations.forPeople(key.root()), id, Settings.RETAIN_HISTORY)));
+    if (target == null
+        && (!Names.isId(id) || storage.io().stat(key.heartbeatLocation()).isEmpty())) {
+      throw new FileNotFoundException(
+          Text.printable(
+              "No record in %s names transaction %s. Its history lists those there are, and %s keeps them for longer."
+                  .formatted(Locations.forPeople(key.root()), id, Settings.RETAIN_HISTORY)));
     }
     if (target == null || !target.record().isCommitted()) {
-      throw refusal(id, target == null ? "it has not committed. Abort it instead" : "it was aborted, and so has changed nothing");
+      throw refusal(
+          id,
+          target == null
+              ? "it has not committed. Abort it instead"
+              : "it was aborted, and so has changed nothing");
     }
     if (target.record().notes().isSplit()) {
-      throw refusal(id, "its job also committed at a partition location outside the table, so only a part of it would be undone");
+      throw refusal(
+          id,
+          "its job also committed at a partition location outside the table, so only a part of it would be undone");
     }
     Set<String> directories = directoriesOf(target);
-    Optional<String> outside = directories.stream().filter(each -> !Locations.isWithin(each, directory)).findFirst();
+    Optional<String> outside =
+        directories.stream().filter(each -> !Locations.isWithin(each, directory)).findFirst();
     if (outside.isPresent()) {
       throw refusal(id, "it also changed " + outside.get() + ". Name the whole table");
     }
-    Selection selection = Selection.directories(directories, Selection.Depth.ONE_LEVEL).withoutLinks().withRecords();
+    Selection selection =
+        Selection.directories(directories, Selection.Depth.ONE_LEVEL).withoutLinks().withRecords();
     return new Reversal(storage, target, selection.withMarkersOf(key.root()).snapshot(storage));
   }
 
   /**
- * What a revert came to.
- *
- * @param id of the transaction that has undone the commit
- * @param isRepeat whether that was an earlier one, so that nothing was changed
- */
-public record Undone(String id, boolean isRepeat, List<FileInfo> removed, List<FileInfo> restored) {}
+   * What a revert came to.
+   *
+   * @param id of the transaction that has undone the commit
+   * @param isRepeat whether that was an earlier one, so that nothing was changed
+   */
+  public record Undone(
+      String id, boolean isRepeat, List<FileInfo> removed, List<FileInfo> restored) {}
 
-/** Undoes the commit, unless that is done. The catalog's step is asked for only if it is not. */
-public Undone undo(WriteContext context, Label label, Environment.Task<CatalogStep> catalog) throws IOException {
-  Optional<String> earlier = earlier();
-  if (earlier.isEmpty()) {
-    JobRequest request = request(storage.newId(), label, catalog.run());
-    if (run(context, request)) {
-      return new Undone(request.id(), false, List.copyOf(toRemove), List.copyOf(toRestore));
+  /** Undoes the commit, unless that is done. The catalog's step is asked for only if it is not. */
+  public Undone undo(WriteContext context, Label label, Environment.Task<CatalogStep> catalog)
+      throws IOException {
+    Optional<String> earlier = earlier();
+    if (earlier.isEmpty()) {
+      JobRequest request = request(storage.newId(), label, catalog.run());
+      if (run(context, request)) {
+        return new Undone(request.id(), false, List.copyOf(toRemove), List.copyOf(toRestore));
+      }
+      earlier = earlier();
     }
-    earlier = earlier();
+    return new Undone(earlier.orElseThrow(), true, List.of(), List.of());
   }
-  return new Undone(earlier.orElseThrow(), true, List.of(), List.of());
-}
 
-/** For a caller that cannot reach the table's catalog. An append at most leaves an empty partition there. */
-public CatalogStep withoutCatalog() throws IOException {
-  CommitRecord record = target.record();
-  if (record.mode() == Mode.OVERWRITE && !record.notes().catalog().isEmpty()) {
-    throw refusal(id(), "it also changed a table in the catalog. Run REVERT TRANSACTION %s ON <table> in Spark".formatted(id()));
+  /**
+   * For a caller that cannot reach the table's catalog. An append at most leaves an empty partition
+   * there.
+   */
+  public CatalogStep withoutCatalog() throws IOException {
+    CommitRecord record = target.record();
+    if (record.mode() == Mode.OVERWRITE && !record.notes().catalog().isEmpty()) {
+      throw refusal(
+          id(),
+          "it also changed a table in the catalog. Run REVERT TRANSACTION %s ON <table> in Spark"
+              .formatted(id()));
+    }
+    return CatalogStep.NONE;
   }
-  return CatalogStep.NONE;
-}
 
-public Decision target() {
+  public Decision target() {
     return target;
   }
 
   /** The id of a transaction that has undone it already. */
   private Optional<String> earlier() throws IOException {
     Optional<WriteKey> key = key();
-    return key.isPresent() ? new Keys(storage, root(), key.get()).holder().map(Claim::id)
-        : commits().filter(each -> each.record().label().reverts().equals(id())).map(each -> each.key().id()).findFirst();
+    return key.isPresent()
+        ? new Keys(storage, root(), key.get()).holder().map(Claim::id)
+        : commits()
+            .filter(each -> each.record().label().reverts().equals(id()))
+            .map(each -> each.key().id())
+            .findFirst();
   }
 
   /** Throws unless the commit can be undone exactly. */
   public JobRequest request(String newId, Label label, CatalogStep catalog) throws IOException {
     toRemove.clear();
     toRestore.clear();
-    Set<String> replaced = view.replaced().stream().filter(Replaced::isCertain).map(each -> each.file().location()).collect(toSet());
+    Set<String> replaced =
+        view.replaced().stream()
+            .filter(Replaced::isCertain)
+            .map(each -> each.file().location())
+            .collect(toSet());
     for (Map.Entry<String, Entry> each : target.record().entries().entrySet()) {
       String directory = Locations.child(root(), each.getKey());
       for (String name : each.getValue().added()) {
@@ -133,7 +164,9 @@ public Decision target() {
       for (RemovedFile removed : each.getValue().removedFiles()) {
         String location = Locations.child(directory, removed.name());
         FileInfo file = view.listing().file(location);
-        if (file != null && replaced.contains(location) && isAsRemoved(file, removed, each.getValue())) {
+        if (file != null
+            && replaced.contains(location)
+            && isAsRemoved(file, removed, each.getValue())) {
           toRestore.add(file);
         } else if (!Locations.isHiddenName(removed.name())) {
           throw oldFileGone(location);
@@ -141,10 +174,13 @@ public Decision target() {
       }
     }
     requireNoLaterOverwrite();
-    return new JobRequest(root(), newId, new Operation.Swap(view, List.copyOf(toRemove), directoriesOf(target)), label.reverting(id()).withKey(key().orElse(null)), catalog);
+    return new JobRequest(
+        root(),
+        newId,
+        new Operation.Swap(view, List.copyOf(toRemove), directoriesOf(target)),
+        label.reverting(id()).withKey(key().orElse(null)),
+        catalog);
   }
-
-  
 
   /** Returns false if another revert of the same commit came first. */
   public boolean run(WriteContext context, JobRequest request) throws IOException {
@@ -177,14 +213,17 @@ public Decision target() {
     WrittenFiles copy = writer.finish();
     job.taskFinished(copy);
     if (copy.in(directory).getOrDefault(name, -1L) != file.length()) {
-      throw new IOException(Text.printable(file.location()) + " changed while it was being copied.");
+      throw new IOException(
+          Text.printable(file.location()) + " changed while it was being copied.");
     }
     return copy;
   }
 
   /** A commit's own files let only one revert through. One that added none needs a key for that. */
   private Optional<WriteKey> key() {
-    return target.record().addedFiles() > 0 ? Optional.empty() : Optional.of(new WriteKey("revert of " + id(), WriteKey.UNORDERED, ""));
+    return target.record().addedFiles() > 0
+        ? Optional.empty()
+        : Optional.of(new WriteKey("revert of " + id(), WriteKey.UNORDERED, ""));
   }
 
   private FileInfo stillVisible(String file) throws IOException {
@@ -192,33 +231,54 @@ public Decision target() {
     if (visible.isPresent()) {
       return visible.get();
     }
-    throw refusal(id(), view.replacedBy(file).flatMap(other -> view.decision(other, Locations.parent(file)))
-        .map(other -> describe(other) + " has replaced its file " + file).orElse("its file " + file + " has been replaced, moved or deleted"));
+    throw refusal(
+        id(),
+        view.replacedBy(file)
+            .flatMap(other -> view.decision(other, Locations.parent(file)))
+            .map(other -> describe(other) + " has replaced its file " + file)
+            .orElse("its file " + file + " has been replaced, moved or deleted"));
   }
 
   /** A later file of the same name may be hidden by a later overwrite. */
   private boolean isAsRemoved(FileInfo file, RemovedFile removed, Entry entry) {
-    return !Names.mayRecur(file.name()) || (!entry.isCleared() && view.replacedBy(file.location()).equals(Optional.of(id())) && (removed.size() == RemovedFile.UNKNOWN || removed.size() == file.length()));
+    return !Names.mayRecur(file.name())
+        || (!entry.isCleared()
+            && view.replacedBy(file.location()).equals(Optional.of(id()))
+            && (removed.size() == RemovedFile.UNKNOWN || removed.size() == file.length()));
   }
 
   /** It would have replaced the old files too, had they been there. */
   private void requireNoLaterOverwrite() throws IOException {
-    Set<String> directories = toRestore.stream().map(file -> Locations.parent(file.location())).collect(toSet());
+    Set<String> directories =
+        toRestore.stream().map(file -> Locations.parent(file.location())).collect(toSet());
+    // By the same listing as the others' times, since a store may round a single file's.
+    long decidedMs = view.decision(id(), root()).orElse(target).decidedMs();
     for (Decision other : commits().toList()) {
       CommitRecord record = other.record();
-      boolean isOverwrite = record.mode() == Mode.OVERWRITE && !record.label().isUpkeep() && record.label().reverts().isEmpty();
-      if (isOverwrite && other.decidedMs() > target.decidedMs() && !Collections.disjoint(directories, directoriesOf(other))) {
+      boolean isOverwrite =
+          record.mode() == Mode.OVERWRITE
+              && !record.label().isUpkeep()
+              && record.label().reverts().isEmpty();
+      if (isOverwrite
+          && other.decidedMs() > decidedMs
+          && !Collections.disjoint(directories, directoriesOf(other))) {
         throw refusal(id(), describe(other) + " has overwritten the same directories since");
       }
     }
   }
 
   private Stream<Decision> commits() {
-    return view.jobs().stream().filter(Job.Decided.class::isInstance).map(job -> ((Job.Decided) job).decision()).filter(each -> each.record().isCommitted());
+    return view.jobs().stream()
+        .filter(Job.Decided.class::isInstance)
+        .map(job -> ((Job.Decided) job).decision())
+        .filter(each -> each.record().isCommitted());
   }
 
   private IOException oldFileGone(String file) {
-    return refusal(id(), "the files that it replaced are gone, such as %s. %s would have kept them".formatted(file, Settings.RETAIN_REPLACED));
+    return refusal(
+        id(),
+        "the files that it replaced are gone, such as %s. %s would have kept them"
+            .formatted(file, Settings.RETAIN_REPLACED));
   }
 
   private String id() {
@@ -234,11 +294,15 @@ public Decision target() {
   }
 
   private static Set<String> directoriesOf(Decision decision) {
-    return decision.record().entries().entrySet().stream().filter(each -> !each.getValue().isEmpty())
-        .map(each -> Locations.child(decision.key().root(), each.getKey())).collect(Collectors.toCollection(TreeSet::new));
+    return decision.record().entries().entrySet().stream()
+        .filter(each -> !each.getValue().isEmpty())
+        .map(each -> Locations.child(decision.key().root(), each.getKey()))
+        .collect(Collectors.toCollection(TreeSet::new));
   }
 
   public static IOException refusal(String id, String why) {
-    return new IOException(Text.printable("Cannot revert transaction %s, and nothing was changed: %s.".formatted(id, why)));
+    return new IOException(
+        Text.printable(
+            "Cannot revert transaction %s, and nothing was changed: %s.".formatted(id, why)));
   }
 }

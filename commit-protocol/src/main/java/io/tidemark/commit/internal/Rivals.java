@@ -1,30 +1,33 @@
 package io.tidemark.commit.internal;
 
-import java.util.function.Predicate;
-import io.tidemark.vacuum.internal.job.Retention;
-import io.tidemark.core.internal.Stopwatch;
-import java.util.List;
-import java.util.ArrayList;
-import io.tidemark.read.internal.snapshot.Job;
-import io.tidemark.core.internal.Storage;
 import io.tidemark.core.FileInfo;
-import org.slf4j.LoggerFactory;
-import java.util.Optional;
-import io.tidemark.vacuum.internal.job.JobStatus;
-import io.tidemark.vacuum.internal.job.StoreTime;
-import java.time.Duration;
-import io.tidemark.read.internal.snapshot.View;
-import io.tidemark.core.internal.Text;
-import io.tidemark.core.internal.marker.Started;
-import org.slf4j.Logger;
-import io.tidemark.read.internal.snapshot.Selection;
-import io.tidemark.core.internal.Lifetimes;
-import io.tidemark.vacuum.internal.job.Aborter;
-import java.io.IOException;
-import io.tidemark.core.internal.marker.Label;
 import io.tidemark.core.internal.Decision;
+import io.tidemark.core.internal.Lifetimes;
+import io.tidemark.core.internal.Stopwatch;
+import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.Text;
+import io.tidemark.core.internal.marker.Label;
+import io.tidemark.core.internal.marker.Started;
+import io.tidemark.read.internal.snapshot.Job;
+import io.tidemark.read.internal.snapshot.Selection;
+import io.tidemark.read.internal.snapshot.View;
+import io.tidemark.vacuum.internal.job.Aborter;
+import io.tidemark.vacuum.internal.job.JobStatus;
+import io.tidemark.vacuum.internal.job.Retention;
+import io.tidemark.vacuum.internal.job.StoreTime;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
-/** Settles the open jobs that cannot commit beside this one: overwrites of the same directories, and jobs with its key. */
+/**
+ * Settles the open jobs that cannot commit beside this one: overwrites of the same directories, and
+ * jobs with its key.
+ */
 final class Rivals {
   private static final Logger LOG = LoggerFactory.getLogger(Rivals.class);
 
@@ -48,7 +51,12 @@ final class Rivals {
     void of(View view) throws IOException;
   }
 
-  private Rivals(Storage storage, JobSpec job, String kind, Predicate<Job.Undecided> competes, boolean givesWay) {
+  private Rivals(
+      Storage storage,
+      JobSpec job,
+      String kind,
+      Predicate<Job.Undecided> competes,
+      boolean givesWay) {
     this.storage = storage;
     this.job = job;
     this.kind = kind;
@@ -57,12 +65,18 @@ final class Rivals {
   }
 
   static Rivals in(Storage storage, JobSpec job, Scope scope) {
-    return new Rivals(storage, job, "another overwrite of the same directories", scope::competesWith, scope.givesWay());
+    return new Rivals(
+        storage,
+        job,
+        "another overwrite of the same directories",
+        scope::competesWith,
+        scope.givesWay());
   }
 
   /** For a selection of just those jobs. */
   static Rivals withTheKey(Storage storage, JobSpec job) {
-    return new Rivals(storage, job, "another job with the same key", other -> true, /* givesWay= */ false);
+    return new Rivals(
+        storage, job, "another job with the same key", other -> true, /* givesWay= */ false);
   }
 
   /** Returns a snapshot in which no rival is open. None is aborted unless the check has passed. */
@@ -99,7 +113,9 @@ final class Rivals {
   private List<Rival> find(View view) throws IOException {
     List<Job.Undecided> others = new ArrayList<>();
     for (Job other : view.jobs()) {
-      if (other instanceof Job.Undecided open && !open.id().equals(job.id()) && competes.test(open)) {
+      if (other instanceof Job.Undecided open
+          && !open.id().equals(job.id())
+          && competes.test(open)) {
         others.add(open);
       }
     }
@@ -107,21 +123,33 @@ final class Rivals {
       return List.of();
     }
     // The job's own heartbeat tells the store's time, or a little earlier.
-    StoreTime now = new StoreTime(storage.io().stat(job.key().heartbeatLocation()).map(FileInfo::modifiedMs).orElse(0L));
+    StoreTime now =
+        new StoreTime(
+            storage.io().stat(job.key().heartbeatLocation()).map(FileInfo::modifiedMs).orElse(0L));
     return storage.parallel().map(others, each -> describe(each, view, now)).stream()
-        .filter(each -> each.ifAborted() == Aborter.Outcome.ABORTED || each.ifAborted() == Aborter.Outcome.RUNNING).toList();
+        .filter(
+            each ->
+                each.ifAborted() == Aborter.Outcome.ABORTED
+                    || each.ifAborted() == Aborter.Outcome.RUNNING)
+        .toList();
   }
 
   private Rival describe(Job.Undecided other, View view, StoreTime now) throws IOException {
     JobStatus status = JobStatus.of(storage, view, other, List.of(), now, AT_ONCE);
     FileInfo heartbeat = status.heartbeat();
-    Label label = heartbeat == null ? Label.NONE : storage.ledger().readStarted(heartbeat).map(Started::label).orElse(Label.NONE);
-    return new Rival(other, label, status.ageMs(), new Aborter(storage, view.age()).foresee(status));
+    Label label =
+        heartbeat == null
+            ? Label.NONE
+            : storage.ledger().readStarted(heartbeat).map(Started::label).orElse(Label.NONE);
+    return new Rival(
+        other, label, status.ageMs(), new Aborter(storage, view.age()).foresee(status));
   }
 
   private boolean deservesCourtesy(Rival rival) {
     long startMs = rival.job().started().startMs();
-    boolean isOlder = startMs < job.startMs() || (startMs == job.startMs() && rival.job().key().compareTo(job.key()) < 0);
+    boolean isOlder =
+        startMs < job.startMs()
+            || (startMs == job.startMs() && rival.job().key().compareTo(job.key()) < 0);
     // An OPTIMIZE that went first would make this job's reads stale.
     return isOlder && (givesWay || !rival.label().isUpkeep());
   }
@@ -129,11 +157,16 @@ final class Rivals {
   private void checkMayAbort(List<Rival> rivals) throws CannotCommit {
     for (Rival rival : rivals) {
       String other = kind + ", " + rival.label().describe(rival.job().id());
-      if (givesWay && !rival.label().isUpkeep() && rival.silentMs() < Lifetimes.DEAD_JOB.toMillis()) {
-        throw new CannotCommit("it gave way to " + other + "; wait until that ends, or abort it if it has crashed");
+      if (givesWay
+          && !rival.label().isUpkeep()
+          && rival.silentMs() < Lifetimes.DEAD_JOB.toMillis()) {
+        throw new CannotCommit(
+            "it gave way to " + other + "; wait until that ends, or abort it if it has crashed");
       }
       if (rival.ifAborted() == Aborter.Outcome.RUNNING) {
-        throw new CannotCommit(other + ", is open, and that job or this one has no atomic put-if-absent, so aborting it is not safe; wait until it ends, or has been silent for an hour");
+        throw new CannotCommit(
+            other
+                + ", is open, and that job or this one has no atomic put-if-absent, so aborting it is not safe; wait until it ends, or has been silent for an hour");
       }
     }
   }
@@ -141,7 +174,10 @@ final class Rivals {
   private void abort(Rival rival, View view) throws IOException {
     String reason = kind + ", " + job.label().describe(job.id()) + ", took its place";
     if (new Aborter(storage, view.age()).abort(rival.job(), reason) == Aborter.Outcome.ABORTED) {
-      LOG.warn("Transaction {} aborted its rival, {}", job.id(), Text.printable(rival.label().describe(rival.job().id())));
+      LOG.warn(
+          "Transaction {} aborted its rival, {}",
+          job.id(),
+          Text.printable(rival.label().describe(rival.job().id())));
     }
   }
 }

@@ -1,17 +1,20 @@
 package io.tidemark.commit.internal;
 
-import java.util.List;
-import java.util.ArrayList;
-import io.tidemark.read.internal.snapshot.Marks;
-import io.tidemark.read.internal.snapshot.Job;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.marker.Mode;
-import java.util.stream.Stream;
-import java.util.Set;
-import io.tidemark.read.internal.snapshot.Selection;
 import io.tidemark.core.internal.marker.Started;
+import io.tidemark.read.internal.snapshot.Job;
+import io.tidemark.read.internal.snapshot.Marks;
+import io.tidemark.read.internal.snapshot.Selection;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
 
-/** Where a transaction replaces files, what it must look at to do so, and who competes with it there. */
+/**
+ * Where a transaction replaces files, what it must look at to do so, and who competes with it
+ * there.
+ */
 final class Scope {
   private final JobSpec job;
   private final Operation operation;
@@ -20,7 +23,12 @@ final class Scope {
   Scope(JobSpec job, Operation operation, WrittenFiles written) {
     this.job = job;
     this.operation = operation;
-    this.trees = new Trees(operation instanceof Operation.Swap swap ? swap.directories() : Stream.concat(operation.trees().stream(), written.directories().stream()).toList());
+    this.trees =
+        new Trees(
+            operation instanceof Operation.Swap swap
+                ? swap.directories()
+                : Stream.concat(operation.trees().stream(), written.directories().stream())
+                    .toList());
   }
 
   Set<String> tops() {
@@ -28,7 +36,9 @@ final class Scope {
   }
 
   boolean contains(String directory) {
-    return operation instanceof Operation.Swap swap ? swap.directories().contains(directory) : trees.contains(directory);
+    return operation instanceof Operation.Swap swap
+        ? swap.directories().contains(directory)
+        : trees.contains(directory);
   }
 
   /** Whether the job's files come from the table's, so that no overwrite may pass it unseen. */
@@ -39,11 +49,12 @@ final class Scope {
   Selection selection() {
     Selection selection;
     if (operation instanceof Operation.Swap swap) {
-      selection = Selection.directories(swap.directories(), Selection.Depth.ONE_LEVEL).withoutLinks();
+      selection =
+          Selection.directories(swap.directories(), Selection.Depth.ONE_LEVEL).withoutLinks();
     } else {
       List<String> all = new ArrayList<>(trees.tops());
       for (Reads.Read read : operation.reads().all()) {
-        
+
         all.addAll(read.scanned());
         if (operation instanceof Operation.Redefine) {
           all.addAll(read.view().coverage().bases());
@@ -54,7 +65,9 @@ final class Scope {
     if (!restsOnReads()) {
       return selection;
     }
-    return contains(job.root()) ? selection.withRecords() : selection.withRecords().withMarkersOf(job.root());
+    return contains(job.root())
+        ? selection.withRecords()
+        : selection.withRecords().withMarkersOf(job.root());
   }
 
   /** Whether both cannot commit. */
@@ -69,7 +82,8 @@ final class Scope {
     // Release 0.1.0 does not look again after it has marked a directory, nor say where it will.
     boolean mayPassUnseen = started.dir().isEmpty() && started.put() == Started.Put.UNSTATED;
     String tree = started.label().tree();
-    return (restsOnReads() && mayPassUnseen) || (givesWay() && tree != null && trees.overlaps(Locations.child(other.root(), tree)));
+    return (restsOnReads() && mayPassUnseen)
+        || (givesWay() && tree != null && trees.overlaps(Locations.child(other.root(), tree)));
   }
 
   boolean givesWay() {

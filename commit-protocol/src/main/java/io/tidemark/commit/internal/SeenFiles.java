@@ -42,7 +42,9 @@ final class SeenFiles {
   }
 
   /** These visible files, by directory. Reads only those that are retained and may well recur. */
-  static Map<String, List<RemovedFile>> in(Storage storage, View view, List<FileInfo> files, WrittenFiles written, boolean areRetained) throws IOException {
+  static Map<String, List<RemovedFile>> in(
+      Storage storage, View view, List<FileInfo> files, WrittenFiles written, boolean areRetained)
+      throws IOException {
     SeenFiles seen = new SeenFiles(storage, view, written, areRetained);
     Map<String, List<RemovedFile>> byDirectory = new TreeMap<>();
     List<FileInfo> toRead = new ArrayList<>();

@@ -1,18 +1,21 @@
 package io.tidemark.commit.internal;
 
-import io.tidemark.core.internal.SettingKeys;
-import java.util.List;
-import io.tidemark.core.internal.Text;
 import io.tidemark.core.internal.LabelSettings;
-import org.jspecify.annotations.Nullable;
-import org.apache.hadoop.conf.Configuration;
 import io.tidemark.core.internal.Locations;
+import io.tidemark.core.internal.SettingKeys;
+import io.tidemark.core.internal.Text;
 import io.tidemark.core.internal.marker.WriteKey;
+import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.hadoop.conf.Configuration;
+import org.jspecify.annotations.Nullable;
 
-/** A key that is set for a whole session or application would silently skip its second, different write to an output. */
+/**
+ * A key that is set for a whole session or application would silently skip its second, different
+ * write to an output.
+ */
 public final class SharedKeys {
   private static final String SHARED = "tidemark.internal.shared-key";
   private static final String SHARED_BY = "tidemark.internal.shared-key-application";
@@ -36,7 +39,10 @@ public final class SharedKeys {
 
   public static void refuseSecondUse(Configuration conf, String output, @Nullable WriteKey key) {
     if (key != null && use(conf, output, key).filter(USED::contains).isPresent()) {
-      throw new IllegalStateException(Text.printable("%s='%s' is set for the whole session or application, and has served a write to %s already, so this one would be skipped. Set another key, or unset it.".formatted(LabelSettings.KEY, key.text(), output)));
+      throw new IllegalStateException(
+          Text.printable(
+              "%s='%s' is set for the whole session or application, and has served a write to %s already, so this one would be skipped. Set another key, or unset it."
+                  .formatted(LabelSettings.KEY, key.text(), output)));
     }
   }
 
@@ -49,6 +55,7 @@ public final class SharedKeys {
 
   private static Optional<List<String>> use(Configuration conf, String output, WriteKey key) {
     return key.version() == WriteKey.UNORDERED && key.text().equals(conf.getRaw(SHARED))
-        ? Optional.of(List.of(conf.getRaw(SHARED_BY), Locations.anchor(output), key.hash())) : Optional.empty();
+        ? Optional.of(List.of(conf.getRaw(SHARED_BY), Locations.anchor(output), key.hash()))
+        : Optional.empty();
   }
 }

@@ -1,25 +1,24 @@
 package io.tidemark.commit.internal;
-import io.tidemark.core.FileInfo;
-
-import io.tidemark.core.internal.marker.WriteKey;
-import io.tidemark.core.internal.Claim;
-import io.tidemark.core.internal.Lifetimes;
-import io.tidemark.core.internal.marker.CommitNotes;
-import java.time.Duration;
 
 import io.tidemark.core.CommitFailedException;
+import io.tidemark.core.FileInfo;
+import io.tidemark.core.internal.Claim;
 import io.tidemark.core.internal.Decision;
 import io.tidemark.core.internal.Environment;
+import io.tidemark.core.internal.Lifetimes;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Stopwatch;
 import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.Text;
+import io.tidemark.core.internal.marker.CommitNotes;
 import io.tidemark.core.internal.marker.CommitRecord;
 import io.tidemark.core.internal.marker.MarkerJson;
 import io.tidemark.core.internal.marker.MarkerWriter;
 import io.tidemark.core.internal.marker.Names;
+import io.tidemark.core.internal.marker.WriteKey;
 import io.tidemark.vacuum.internal.job.Aborter;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -42,7 +41,7 @@ final class Transaction {
   private Operation operation;
   private final Heartbeat heartbeat;
   private final Stopwatch age;
- private final Optional<Keys> keys;
+  private final Optional<Keys> keys;
 
   /** Those of the tasks that have reported and, once the job commits, exactly the winners'. */
   private WrittenFiles files = new WrittenFiles();
@@ -62,7 +61,8 @@ final class Transaction {
     this.operation = operation;
     this.age = age;
     this.heartbeat = heartbeat;
- this.keys = Optional.ofNullable(job.label().key()).map(key -> new Keys(storage, job.output(), key));
+    this.keys =
+        Optional.ofNullable(job.label().key()).map(key -> new Keys(storage, job.output(), key));
   }
 
   JobSpec spec() {
@@ -79,11 +79,13 @@ final class Transaction {
   }
 
   void swapping(List<FileInfo> replaced) {
-  Operation.Swap swap = (Operation.Swap) operation;
-  operation = new Operation.Swap(swap.base(), replaced, swap.directories()).within(swap.directories()::contains);
-}
+    Operation.Swap swap = (Operation.Swap) operation;
+    operation =
+        new Operation.Swap(swap.base(), replaced, swap.directories())
+            .within(swap.directories()::contains);
+  }
 
-void forgetFiles() {
+  void forgetFiles() {
     files = new WrittenFiles();
   }
 
@@ -116,8 +118,16 @@ void forgetFiles() {
     heartbeat.stopBeforeCommit();
     LastLook last = LastLook.at(storage, context.settings(), job, operation, replacement);
     Duration history = context.settings().retainHistory();
-    CommitNotes notes = new CommitNotes(job.label().withTree(null), storage.environment().wallMs(), rows, history.equals(Lifetimes.COMMIT_RECORD) ? 0 : history.toMillis(), isSplit, catalogChange);
-    CommitRecord record = replacement.toRecord(job, files, last.heartbeat(), context.settings(), notes);
+    CommitNotes notes =
+        new CommitNotes(
+            job.label().withTree(null),
+            storage.environment().wallMs(),
+            rows,
+            history.equals(Lifetimes.COMMIT_RECORD) ? 0 : history.toMillis(),
+            isSplit,
+            catalogChange);
+    CommitRecord record =
+        replacement.toRecord(job, files, last.heartbeat(), context.settings(), notes);
     checkSize(record);
     checkMayCommit();
     return new Prepared(record, replacement, last.flag());
@@ -134,7 +144,9 @@ void forgetFiles() {
     isClosed = true;
     CommitRecord outcome =
         storage.ledger().decide(job.key(), prepared.record(), () -> !heartbeat.mayPassForDead());
-    if (!outcome.isCommitted()) { cleanUpAfterAbort(); throw failure(outcome.reason());
+    if (!outcome.isCommitted()) {
+      cleanUpAfterAbort();
+      throw failure(outcome.reason());
     }
     if (!outcome.equals(prepared.record())) {
       throw new IllegalStateException(
@@ -154,8 +166,9 @@ void forgetFiles() {
     for (WriteContext.Upkeep each : context.upkeep()) {
       upkeep.add(work.start("finish its upkeep", () -> each.after(job.key())));
     }
-    keys.ifPresent(each -> upkeep.add(work.start("write its key's receipt", () -> each.afterCommit(job))));
-boolean hasDeleted =
+    keys.ifPresent(
+        each -> upkeep.add(work.start("write its key's receipt", () -> each.afterCommit(job))));
+    boolean hasDeleted =
         new AfterCommit(storage, job, record).run(prepared.replacement(), attemptsMayBeLost, flag);
     upkeep.forEach(work::await);
     LOG.info(
@@ -207,14 +220,18 @@ boolean hasDeleted =
     // Only this object could commit its own files, and it never will, so they may go first.
     CommitRecord outcome =
         aborter.abortAsOwner(job.key(), job.mode(), reason, isOwn ? this::deleteFiles : () -> {});
-    if (!outcome.isCommitted()) { cleanUpAfterAbort(); } return Optional.of(outcome);
+    if (!outcome.isCommitted()) {
+      cleanUpAfterAbort();
+    }
+    return Optional.of(outcome);
   }
 
   /** While files are left, so is the claim, which leads a retry to them. */
   private void cleanUpAfterAbort() {
     WriteKey key = job.label().key();
     if (deleteFiles() && key != null) {
-      new BestEffort(storage, job).attempt("free its key", () -> keys.orElseThrow().release(Claim.of(job.id(), key)));
+      new BestEffort(storage, job)
+          .attempt("free its key", () -> keys.orElseThrow().release(Claim.of(job.id(), key)));
     }
   }
 

@@ -1,11 +1,11 @@
 package io.tidemark.commit.internal;
 
-import java.util.NavigableSet;
-import io.tidemark.read.internal.snapshot.Selection;
 import io.tidemark.core.internal.Locations;
-import java.util.TreeSet;
+import io.tidemark.read.internal.snapshot.Selection;
 import java.util.Collection;
+import java.util.NavigableSet;
 import java.util.Set;
+import java.util.TreeSet;
 
 /** Some directories, and all below them. */
 final class Trees {
@@ -27,7 +27,9 @@ final class Trees {
   /** A listing does not enter a hidden directory, so what lies below one is not within. */
   boolean contains(String directory) {
     String above = directory;
-    while (!tops.contains(above) && !Locations.isTop(above) && !Locations.isHiddenName(Locations.name(above))) {
+    while (!tops.contains(above)
+        && !Locations.isTop(above)
+        && !Locations.isHiddenName(Locations.name(above))) {
       above = Locations.parent(above);
     }
     return tops.contains(above);

@@ -27,10 +27,10 @@ public record WriteContext(Storage storage, Settings settings, List<Upkeep> upke
   /** Checks every setting, before anything is written. */
   public static WriteContext of(Configuration conf) {
     return of(conf, Storage.of(conf));
-}
+  }
 
-public static WriteContext of(Configuration conf, Storage storage) {
-Settings settings = Settings.from(conf);
+  public static WriteContext of(Configuration conf, Storage storage) {
+    Settings settings = Settings.from(conf);
     List<Upkeep> upkeep = new ArrayList<>();
     for (PostCommitHook hook : HOOKS) {
       hook.checkSettings(conf);

@@ -1,21 +1,20 @@
 package io.tidemark.commit.internal;
-import io.tidemark.core.FileInfo;
-
-import io.tidemark.core.internal.Claim;
-import io.tidemark.core.internal.marker.Label;
-import io.tidemark.core.internal.marker.CommitNotes;
-import java.util.Collection;
 
 import io.tidemark.core.CommitFailedException;
 import io.tidemark.core.CommitStateUnknownException;
+import io.tidemark.core.FileInfo;
+import io.tidemark.core.internal.Claim;
 import io.tidemark.core.internal.Stopwatch;
 import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.Text;
+import io.tidemark.core.internal.marker.CommitNotes;
 import io.tidemark.core.internal.marker.CommitRecord;
+import io.tidemark.core.internal.marker.Label;
 import io.tidemark.core.internal.marker.Mode;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -34,7 +33,7 @@ public final class WriteJob {
   private final WriteContext context;
   private final Storage storage;
   private final Operation operation;
- private final CatalogStep catalog;
+  private final CatalogStep catalog;
   private final Stopwatch age;
   private final Consumer<String> onStopped;
   private final Transaction main;
@@ -44,15 +43,19 @@ public final class WriteJob {
 
   private JobSpec spec;
   private boolean hasEnded;
- private boolean owesCatalog;
+  private boolean owesCatalog;
 
   private WriteJob(
       WriteContext context,
-      JobSpec spec, Operation operation, CatalogStep catalog, Stopwatch age, Consumer<String> onStopped) {
+      JobSpec spec,
+      Operation operation,
+      CatalogStep catalog,
+      Stopwatch age,
+      Consumer<String> onStopped) {
     this.context = context;
     this.storage = context.storage();
     this.operation = operation;
- this.catalog = catalog;
+    this.catalog = catalog;
     this.age = age;
     this.spec = spec;
     this.onStopped = onStopped;
@@ -66,14 +69,17 @@ public final class WriteJob {
    *
    * @param onStopped told, from another thread, why the job can no longer commit
    */
-  public static WriteJob begin(WriteContext context, JobRequest request, Consumer<String> onStopped) throws IOException {
+  public static WriteJob begin(WriteContext context, JobRequest request, Consumer<String> onStopped)
+      throws IOException {
     Storage storage = context.storage();
     Stopwatch age = storage.stopwatch();
     Operation operation = request.operation();
     JobSpec spec = markRoot(storage, request.spec(storage.environment().wallMs()));
-    Collection<String> places = operation instanceof Operation.Swap swap ? swap.directories() : operation.trees();
+    Collection<String> places =
+        operation instanceof Operation.Swap swap ? swap.directories() : operation.trees();
     for (JobSpec outside :
-        places.stream().map(spec::covering)
+        places.stream()
+            .map(spec::covering)
             .filter(part -> !part.equals(spec))
             .distinct()
             .toList()) {
@@ -94,7 +100,13 @@ public final class WriteJob {
   }
 
   /** The same for a job that says nothing of itself. */
-  public static WriteJob begin(WriteContext context, String output, String id, Operation operation, Consumer<String> onStopped) throws IOException {
+  public static WriteJob begin(
+      WriteContext context,
+      String output,
+      String id,
+      Operation operation,
+      Consumer<String> onStopped)
+      throws IOException {
     return begin(context, new JobRequest(output, id, operation, Label.NONE), onStopped);
   }
 
@@ -107,7 +119,13 @@ public final class WriteJob {
       WriteContext context, JobSpec spec, String reason) {
     Operation operation =
         spec.mode() == Mode.APPEND ? new Operation.Append() : new Operation.Overwrite(List.of());
-    return new WriteJob(context, spec, operation, CatalogStep.NONE, context.storage().stopwatch(), ignored -> {})
+    return new WriteJob(
+            context,
+            spec,
+            operation,
+            CatalogStep.NONE,
+            context.storage().stopwatch(),
+            ignored -> {})
         .main.abort(reason, /* isOwn= */ false);
   }
 
@@ -116,11 +134,11 @@ public final class WriteJob {
   }
 
   /** For a swap that learns only from its tasks which files of its directories it replaces. */
-public synchronized void swapping(List<FileInfo> files) {
-  byRoot.values().forEach(part -> part.swapping(files));
-}
+  public synchronized void swapping(List<FileInfo> files) {
+    byRoot.values().forEach(part -> part.swapping(files));
+  }
 
-/** Notes a finished task, so that an abort knows where to look. Makes no request. */
+  /** Notes a finished task, so that an abort knows where to look. Makes no request. */
   public synchronized void taskFinished(WrittenFiles files) {
     if (!hasEnded) {
       distribute(files);
@@ -132,7 +150,7 @@ public synchronized void swapping(List<FileInfo> files) {
    *
    * @param attemptsMayBeLost false if no task ran twice, which saves listing the directories
    * @return false if another job has committed its key, so that this one has left nothing
- * @throws CommitFailedException if the job is aborted instead
+   * @throws CommitFailedException if the job is aborted instead
    * @throws CommitStateUnknownException if the store did not say
    */
   public boolean commit(WrittenFiles written, boolean attemptsMayBeLost) {
@@ -156,13 +174,19 @@ public synchronized void swapping(List<FileInfo> files) {
     int committed = 0;
     try {
       if (parts.size() > 1 && main.keys().isPresent()) {
-        throw new CannotCommit("it has a key, which cannot hold for the partition location %s, as that commits on its own; write there without a key".formatted(parts.get(1).spec().root()));
+        throw new CannotCommit(
+            "it has a key, which cannot hold for the partition location %s, as that commits on its own; write there without a key"
+                .formatted(parts.get(1).spec().root()));
       }
       main.settleKey();
       owesCatalog = true;
       String catalogChange = catalog.beforeRecord(spec.key(), written.directories());
       for (Transaction part : parts) {
-        prepared.add(part.prepare(prepared.isEmpty() ? written.rows() : CommitNotes.UNKNOWN, parts.size() > 1, prepared.isEmpty() ? catalogChange : ""));
+        prepared.add(
+            part.prepare(
+                prepared.isEmpty() ? written.rows() : CommitNotes.UNKNOWN,
+                parts.size() > 1,
+                prepared.isEmpty() ? catalogChange : ""));
       }
       for (Transaction outside :
           parts.subList(1, parts.size())) { // So that the job fails as a whole.
@@ -199,17 +223,20 @@ public synchronized void swapping(List<FileInfo> files) {
   }
 
   /** The error for a job that was aborted for this reason. */
-public CommitFailedException failure(String reason) { return main.failure(reason); }
+  public CommitFailedException failure(String reason) {
+    return main.failure(reason);
+  }
 
-private void tellCatalog(CatalogStep.Outcome outcome) {
+  private void tellCatalog(CatalogStep.Outcome outcome) {
     if (owesCatalog) {
       owesCatalog = false;
-      new BestEffort(storage, spec).attempt("bring the catalog up to date", () -> catalog.afterRecord(outcome));
+      new BestEffort(storage, spec)
+          .attempt("bring the catalog up to date", () -> catalog.afterRecord(outcome));
     }
   }
 
   /** For a job that is aborted: whether another has committed its key, which is then logged. */
- public boolean isDuplicate(CommitFailedException failure) {
+  public boolean isDuplicate(CommitFailedException failure) {
     try {
       Keys keys = main.keys().orElse(null);
       Optional<Claim> holder = keys == null ? Optional.empty() : keys.awaitHolder();

@@ -1,8 +1,7 @@
 package io.tidemark.commit.internal;
 
-import io.tidemark.core.internal.marker.CommitNotes;
-
 import io.tidemark.core.internal.Locations;
+import io.tidemark.core.internal.marker.CommitNotes;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Collections;

@@ -1,20 +1,24 @@
 package io.tidemark.core.internal;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import io.tidemark.core.internal.marker.Label;
+import io.tidemark.core.internal.marker.Names;
+import io.tidemark.core.internal.marker.WriteKey;
+import java.io.IOException;
+import java.math.BigInteger;
 import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.jspecify.annotations.Nullable;
-import org.apache.hadoop.conf.Configuration;
-import io.tidemark.core.internal.marker.WriteKey;
-import java.util.Optional;
-import java.math.BigInteger;
-import java.util.Objects;
-import io.tidemark.core.internal.marker.Names;
-import java.io.IOException;
-import io.tidemark.core.internal.marker.Label;
-import static java.util.stream.Collectors.joining;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
-/** Reads a job's {@link Label} from its configuration, and refuses a bad one before anything is written. */
+/**
+ * Reads a job's {@link Label} from its configuration, and refuses a bad one before anything is
+ * written.
+ */
 public final class LabelSettings {
   public static final String KEY = "tidemark.key";
   public static final String TXN_APP_ID = "tidemark.txn-app-id";
@@ -22,7 +26,8 @@ public final class LabelSettings {
   public static final String USER_METADATA = "tidemark.user-metadata";
 
   /** They describe one write, so a table cannot have them. */
-  public static final List<String> OF_ONE_WRITE = List.of(KEY, TXN_APP_ID, TXN_VERSION, USER_METADATA);
+  public static final List<String> OF_ONE_WRITE =
+      List.of(KEY, TXN_APP_ID, TXN_VERSION, USER_METADATA);
 
   private static final String APP_ID = "tidemark.internal.app-id";
   private static final String APP_NAME = "tidemark.internal.app-name";
@@ -45,9 +50,15 @@ public final class LabelSettings {
   }
 
   /** {@code output} is the directory that a key belongs to. */
-  public static Label label(Configuration conf, String operation, String output) throws IOException {
-    Label.Author author = new Label.Author(brief(UserGroupInformation.getCurrentUser().getShortUserName()), brief(conf.getRaw(APP_ID)), brief(conf.getRaw(APP_NAME)));
-    String metadata = Objects.requireNonNullElse(text(conf, USER_METADATA, MAX_METADATA_LENGTH), "");
+  public static Label label(Configuration conf, String operation, String output)
+      throws IOException {
+    Label.Author author =
+        new Label.Author(
+            brief(UserGroupInformation.getCurrentUser().getShortUserName()),
+            brief(conf.getRaw(APP_ID)),
+            brief(conf.getRaw(APP_NAME)));
+    String metadata =
+        Objects.requireNonNullElse(text(conf, USER_METADATA, MAX_METADATA_LENGTH), "");
     return new Label(operation, author, metadata, "", key(conf, output).orElse(null), null);
   }
 
@@ -56,26 +67,36 @@ public final class LabelSettings {
     String sequence = text(conf, TXN_APP_ID, MAX_KEY_LENGTH);
     String version = SettingKeys.get(conf, TXN_VERSION);
     if ((sequence == null) != (version == null)) {
-      throw new IllegalArgumentException("txnAppId and txnVersion (%s and %s) go together. Give both, or neither.".formatted(TXN_APP_ID, TXN_VERSION));
+      throw new IllegalArgumentException(
+          "txnAppId and txnVersion (%s and %s) go together. Give both, or neither."
+              .formatted(TXN_APP_ID, TXN_VERSION));
     }
     if (key != null && sequence != null) {
-      throw new IllegalArgumentException("A write has one key, but both %s and txnAppId are set. Unset one of them.".formatted(KEY));
+      throw new IllegalArgumentException(
+          "A write has one key, but both %s and txnAppId are set. Unset one of them."
+              .formatted(KEY));
     }
     String name = key != null ? key : sequence;
     if (name == null) {
       return Optional.empty();
     }
-    if (name.isBlank()) { // As from a variable that is not set. Every such job would be a duplicate of the first.
+    if (name
+        .isBlank()) { // As from a variable that is not set. Every such job would be a duplicate of
+      // the first.
       throw Settings.badValue(key != null ? KEY : TXN_APP_ID, name, "Give some text, or unset it.");
     }
     String dir = Locations.relative(Locations.anchor(output), output);
-    return Optional.of(new WriteKey(name, version == null ? WriteKey.UNORDERED : version(version), dir));
+    return Optional.of(
+        new WriteKey(name, version == null ? WriteKey.UNORDERED : version(version), dir));
   }
 
   private static long version(String text) {
     String digits = text.trim();
-    if (!Names.isId(digits) || digits.length() > 19 || new BigInteger(digits).bitLength() >= Long.SIZE) {
-      throw Settings.badValue("txnVersion (" + TXN_VERSION + ")", text, "Use a whole number from 0 up.");
+    if (!Names.isId(digits)
+        || digits.length() > 19
+        || new BigInteger(digits).bitLength() >= Long.SIZE) {
+      throw Settings.badValue(
+          "txnVersion (" + TXN_VERSION + ")", text, "Use a whole number from 0 up.");
     }
     return Long.parseLong(digits);
   }
@@ -83,15 +104,20 @@ public final class LabelSettings {
   private static @Nullable String text(Configuration conf, String key, int maxLength) {
     String text = SettingKeys.raw(conf, key);
     if (text != null && text.length() > maxLength) {
-      throw new IllegalArgumentException("%s has %d characters, and the limit is %d. Shorten it.".formatted(key, text.length(), maxLength));
+      throw new IllegalArgumentException(
+          "%s has %d characters, and the limit is %d. Shorten it."
+              .formatted(key, text.length(), maxLength));
     }
     if (text != null && !UTF_8.newEncoder().canEncode(text)) {
-      throw Settings.badValue(key, text, "It holds half of a surrogate pair. Cut text between characters.");
+      throw Settings.badValue(
+          key, text, "It holds half of a surrogate pair. Cut text between characters.");
     }
     return text;
   }
 
   private static String brief(@Nullable String name) {
-    return name == null ? "" : name.codePoints().limit(MAX_NAME_LENGTH).mapToObj(Character::toString).collect(joining());
+    return name == null
+        ? ""
+        : name.codePoints().limit(MAX_NAME_LENGTH).mapToObj(Character::toString).collect(joining());
   }
 }

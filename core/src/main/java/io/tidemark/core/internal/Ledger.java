@@ -1,12 +1,11 @@
 package io.tidemark.core.internal;
 
-import io.tidemark.core.internal.marker.Label;
-
 import io.tidemark.core.CommitStateUnknownException;
 import io.tidemark.core.FileIO;
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.marker.CommitRecord;
 import io.tidemark.core.internal.marker.Entry;
+import io.tidemark.core.internal.marker.Label;
 import io.tidemark.core.internal.marker.MarkerBody;
 import io.tidemark.core.internal.marker.MarkerReader;
 import io.tidemark.core.internal.marker.MarkerWriter;
@@ -111,7 +110,9 @@ public final class Ledger {
   /** What a job has said of itself. Empty once its root's {@code _started_} is gone. */
   public Label labelOf(TransactionKey key) throws IOException {
     Optional<FileInfo> marker = io.stat(key.heartbeatLocation());
-    return marker.isEmpty() ? Label.NONE : readStarted(marker.get()).map(Started::label).orElse(Label.NONE);
+    return marker.isEmpty()
+        ? Label.NONE
+        : readStarted(marker.get()).map(Started::label).orElse(Label.NONE);
   }
 
   /**

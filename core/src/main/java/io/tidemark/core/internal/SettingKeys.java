@@ -40,7 +40,15 @@ public final class SettingKeys {
           Settings.RETAIN_REPLACED,
           Settings.AUTO_VACUUM,
           Settings.VACUUM_HORIZON,
-          Settings.DIRECT_WRITE, Settings.RETAIN_HISTORY, Settings.CONFLICT_CHECK, Settings.OPTIMIZE_FILE_SIZE, LabelSettings.KEY, LabelSettings.TXN_APP_ID, LabelSettings.TXN_VERSION, LabelSettings.USER_METADATA, "tidemark.index.auto");
+          Settings.DIRECT_WRITE,
+          Settings.RETAIN_HISTORY,
+          Settings.CONFLICT_CHECK,
+          Settings.OPTIMIZE_FILE_SIZE,
+          LabelSettings.KEY,
+          LabelSettings.TXN_APP_ID,
+          LabelSettings.TXN_VERSION,
+          LabelSettings.USER_METADATA,
+          "tidemark.index.auto");
 
   private static final List<String> KNOWN =
       List.of(OF_WRITERS, OF_READERS, OF_HADOOP_JOBS, List.of(ENABLED)).stream()
@@ -79,7 +87,11 @@ public final class SettingKeys {
 
   /** The same for users' text, in which Hadoop must not expand {@code ${name}}. */
   public static @Nullable String raw(Configuration conf, String key) {
-    return SPELLINGS.stream().map(spelling -> conf.getRaw(spelling + key)).filter(Objects::nonNull).findFirst().orElse(null);
+    return SPELLINGS.stream()
+        .map(spelling -> conf.getRaw(spelling + key))
+        .filter(Objects::nonNull)
+        .findFirst()
+        .orElse(null);
   }
 
   /** The value under each spelling of a key that is set. */

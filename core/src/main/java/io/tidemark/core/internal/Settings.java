@@ -1,7 +1,5 @@
 package io.tidemark.core.internal;
 
-import org.slf4j.LoggerFactory;
-
 import java.io.Serializable;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
@@ -11,6 +9,7 @@ import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.hadoop.conf.Configuration;
+import org.slf4j.LoggerFactory;
 
 /** The settings of a writer, checked. docs/settings.md describes them. */
 public record Settings(
@@ -18,7 +17,10 @@ public record Settings(
     boolean autoVacuum,
     Duration vacuumHorizon,
     boolean directWrite,
-    boolean successMarker, Duration retainHistory, boolean conflictCheck) implements Serializable {
+    boolean successMarker,
+    Duration retainHistory,
+    boolean conflictCheck)
+    implements Serializable {
 
   public static final String RETAIN_REPLACED = "tidemark.retain-replaced";
   public static final String RETAIN_HISTORY = "tidemark.retain-history";
@@ -40,8 +42,20 @@ public record Settings(
   private static final Map<String, Long> UNIT_MS =
       Map.of("ms", 1L, "s", 1000L, "m", 60_000L, "min", 60_000L, "h", 3_600_000L, "d", 86_400_000L);
 
-  public Settings(Duration retainReplaced, boolean autoVacuum, Duration vacuumHorizon, boolean directWrite, boolean successMarker) {
-    this(retainReplaced, autoVacuum, vacuumHorizon, directWrite, successMarker, Lifetimes.COMMIT_RECORD, true);
+  public Settings(
+      Duration retainReplaced,
+      boolean autoVacuum,
+      Duration vacuumHorizon,
+      boolean directWrite,
+      boolean successMarker) {
+    this(
+        retainReplaced,
+        autoVacuum,
+        vacuumHorizon,
+        directWrite,
+        successMarker,
+        Lifetimes.COMMIT_RECORD,
+        true);
   }
 
   public static Settings from(Configuration conf) {
@@ -51,11 +65,20 @@ public record Settings(
         flag(conf, AUTO_VACUUM, DEFAULTS.autoVacuum),
         duration(conf, VACUUM_HORIZON, DEFAULTS.vacuumHorizon),
         flag(conf, DIRECT_WRITE, DEFAULTS.directWrite),
-        flag(conf, SUCCESS_MARKER, DEFAULTS.successMarker), history(conf), flag(conf, CONFLICT_CHECK, DEFAULTS.conflictCheck));
+        flag(conf, SUCCESS_MARKER, DEFAULTS.successMarker),
+        history(conf),
+        flag(conf, CONFLICT_CHECK, DEFAULTS.conflictCheck));
   }
 
   public Settings withoutSuccessMarker() {
-    return new Settings(retainReplaced, autoVacuum, vacuumHorizon, directWrite, false, retainHistory, conflictCheck);
+    return new Settings(
+        retainReplaced,
+        autoVacuum,
+        vacuumHorizon,
+        directWrite,
+        false,
+        retainHistory,
+        conflictCheck);
   }
 
   /** Unlike Hadoop's {@code getBoolean}, this refuses what is neither true nor false. */
@@ -96,7 +119,9 @@ public record Settings(
     if (asked.compareTo(Lifetimes.COMMIT_RECORD) >= 0) {
       return asked;
     }
-    Text.warnOnce(LoggerFactory.getLogger(Settings.class), RETAIN_HISTORY + " is taken as 1h, since readers need a commit's markers for that long.");
+    Text.warnOnce(
+        LoggerFactory.getLogger(Settings.class),
+        RETAIN_HISTORY + " is taken as 1h, since readers need a commit's markers for that long.");
     return Lifetimes.COMMIT_RECORD;
   }
 

@@ -69,7 +69,8 @@ class OwnersTest {
     "cli, read, Selection View Verdict",
     "cli, vacuum, Maintenance Settlement Retention",
     "cli, iceberg, Cautions",
-    "spark, vacuum, Handover Vacancy AbortMarkers DirectoryInUseException Retention",
+    "spark, vacuum, Handover Vacancy AbortMarkers DirectoryInUseException Retention job Deleter",
+    "table, commit, Reversal WriteContext CatalogStep",
   })
   void modulesShareOnlyTheirNamedInternals(String user, String owner, String shared) {
     List<String> allowed = List.of(shared.split(" "));

@@ -1,19 +1,19 @@
 package io.tidemark.spark.internal;
-import org.apache.spark.SparkContext;
-import io.tidemark.commit.internal.SharedKeys;
-import java.util.Optional;
-import io.tidemark.core.internal.LabelSettings;
-import java.util.Locale;
 
+import io.tidemark.commit.internal.SharedKeys;
+import io.tidemark.core.internal.LabelSettings;
 import io.tidemark.core.internal.SettingKeys;
 import io.tidemark.core.internal.Text;
 import io.tidemark.spark.internal.shim.Scala;
 import java.util.HashMap;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.spark.SparkConf;
+import org.apache.spark.SparkContext;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap;
@@ -27,9 +27,16 @@ import scala.Tuple2;
 public final class SparkSettings {
   private static final String COPIED_BY_SPARK = "spark.hadoop.";
 
-  private static final Map<String, String> DELTAS_OPTIONS = Map.of("txnappid", LabelSettings.TXN_APP_ID, "txnversion", LabelSettings.TXN_VERSION, "usermetadata", LabelSettings.USER_METADATA);
+  private static final Map<String, String> DELTAS_OPTIONS =
+      Map.of(
+          "txnappid",
+          LabelSettings.TXN_APP_ID,
+          "txnversion",
+          LabelSettings.TXN_VERSION,
+          "usermetadata",
+          LabelSettings.USER_METADATA);
 
-private SparkSettings() {}
+  private SparkSettings() {}
 
   /** The configuration for a statement with these options. */
   public static Configuration hadoopConf(
@@ -74,10 +81,14 @@ private SparkSettings() {}
       }
     }
     settings.forEach(conf::set);
-SparkContext context = session.sparkContext();
-LabelSettings.nameApplication(conf, context.applicationId(), context.appName());
-if (own.containsKey(LabelSettings.KEY)) { SharedKeys.unshare(conf); } else { SharedKeys.share(conf, context.applicationId()); }
-}
+    SparkContext context = session.sparkContext();
+    LabelSettings.nameApplication(conf, context.applicationId(), context.appName());
+    if (own.containsKey(LabelSettings.KEY)) {
+      SharedKeys.unshare(conf);
+    } else {
+      SharedKeys.share(conf, context.applicationId());
+    }
+  }
 
   /** What Spark does not put into the Hadoop configuration by itself. */
   static Map<String, String> ofApplication(SparkConf application) {
@@ -97,13 +108,17 @@ if (own.containsKey(LabelSettings.KEY)) { SharedKeys.unshare(conf); } else { Sha
   public static Map<String, String> ofOptions(
       scala.collection.immutable.Map<String, String> options) {
     Map<String, String> settings = ofStatement(options, "the options");
-Scala.javaMap(asTyped(options)).forEach((option, value) -> {
-  String plain = DELTAS_OPTIONS.get(option.toLowerCase(Locale.ROOT));
-  if (plain != null && value != null && !value.equals(settings.computeIfAbsent(plain, key -> value))) {
-    throw twoValues(option, plain, "the options");
-  }
-});
-return settings;
+    Scala.javaMap(asTyped(options))
+        .forEach(
+            (option, value) -> {
+              String plain = DELTAS_OPTIONS.get(option.toLowerCase(Locale.ROOT));
+              if (plain != null
+                  && value != null
+                  && !value.equals(settings.computeIfAbsent(plain, key -> value))) {
+                throw twoValues(option, plain, "the options");
+              }
+            });
+    return settings;
   }
 
   /** A table's settings, and those that a statement's options, which hold the table's, add. */
@@ -114,7 +129,7 @@ return settings;
         ofStatement(table.storage().properties(), "the options of " + name);
     Map<String, String> added = ofOptions(options);
     // Spark stores any option with a new table, even those that were meant for its first write.
-added.entrySet().removeAll(ofOptions(table.storage().properties()).entrySet());
+    added.entrySet().removeAll(ofOptions(table.storage().properties()).entrySet());
     settings.putAll(ofStatement(table.properties(), "the properties of " + name));
     settings.putAll(added);
     return settings;
@@ -159,26 +174,30 @@ added.entrySet().removeAll(ofOptions(table.storage().properties()).entrySet());
   }
 
   private static IllegalArgumentException twoValues(String one, String other, String place) {
- return new IllegalArgumentException(Text.printable("%s and %s are one setting, but have different values in %s. Unset one of them.".formatted(one, other, place)));
-}
+    return new IllegalArgumentException(
+        Text.printable(
+            "%s and %s are one setting, but have different values in %s. Unset one of them."
+                .formatted(one, other, place)));
+  }
 
-/** Hadoop's keys are case-sensitive, and Spark's map hands its own out in lower case. */
+  /** Hadoop's keys are case-sensitive, and Spark's map hands its own out in lower case. */
   public static scala.collection.immutable.Map<String, String> asTyped(
       scala.collection.immutable.Map<String, String> options) {
     return options instanceof CaseInsensitiveMap<String> folded ? folded.originalMap() : options;
   }
 
-/** The configuration for a statement on this table. */
-public static Configuration hadoopConf(SparkSession session, CatalogTable table) {
-  return hadoopConf(session, optionsFor(table, table.storage().properties()));
-}
+  /** The configuration for a statement on this table. */
+  public static Configuration hadoopConf(SparkSession session, CatalogTable table) {
+    return hadoopConf(session, optionsFor(table, table.storage().properties()));
+  }
 
-/** Whether an option describes one write, so that it must not be stored with a table. */
-public static boolean isOfOneWrite(String option) {
-  return plainOption(option).filter(LabelSettings.OF_ONE_WRITE::contains).isPresent();
-}
+  /** Whether an option describes one write, so that it must not be stored with a table. */
+  public static boolean isOfOneWrite(String option) {
+    return plainOption(option).filter(LabelSettings.OF_ONE_WRITE::contains).isPresent();
+  }
 
-private static Optional<String> plainOption(String option) {
-  return Optional.ofNullable(DELTAS_OPTIONS.get(option.toLowerCase(Locale.ROOT))).or(() -> SettingKeys.plain(option));
-}
+  private static Optional<String> plainOption(String option) {
+    return Optional.ofNullable(DELTAS_OPTIONS.get(option.toLowerCase(Locale.ROOT)))
+        .or(() -> SettingKeys.plain(option));
+  }
 }

@@ -1,7 +1,5 @@
 package io.tidemark.vacuum.internal;
 
-import io.tidemark.vacuum.internal.job.Retention;
-
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.Lifetimes;
 import io.tidemark.core.internal.Locations;
@@ -14,6 +12,7 @@ import io.tidemark.core.internal.marker.Names;
 import io.tidemark.core.internal.marker.Started;
 import io.tidemark.read.internal.snapshot.Selection;
 import io.tidemark.vacuum.internal.job.JobState;
+import io.tidemark.vacuum.internal.job.Retention;
 import io.tidemark.vacuum.internal.job.StoreTime;
 import java.io.IOException;
 import java.time.Duration;
@@ -153,7 +152,9 @@ final class DueJobs {
   private boolean isOld(FileInfo marker) {
     return Names.isStarted(marker.name())
         ? now.isOlder(marker.modifiedMs(), settings.vacuumHorizon())
-        : now.isOlder(marker.modifiedMs(), settings.retainHistory()) || hasJustLostRetention(marker) || hasJustReached(marker, Lifetimes.COMMIT_RECORD);
+        : now.isOlder(marker.modifiedMs(), settings.retainHistory())
+            || hasJustLostRetention(marker)
+            || hasJustReached(marker, Lifetimes.COMMIT_RECORD);
   }
 
   private boolean mayHideGarbage(FileInfo marker) {

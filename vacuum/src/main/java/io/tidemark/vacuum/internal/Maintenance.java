@@ -1,14 +1,13 @@
 package io.tidemark.vacuum.internal;
 
-import io.tidemark.vacuum.internal.delete.DeleteSequence;
-import io.tidemark.core.internal.marker.Names;
-
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.marker.Names;
 import io.tidemark.read.internal.snapshot.ListedDirectory;
 import io.tidemark.vacuum.Result;
 import io.tidemark.vacuum.internal.delete.DeletePlan;
+import io.tidemark.vacuum.internal.delete.DeleteSequence;
 import io.tidemark.vacuum.internal.delete.Deleter;
 import io.tidemark.vacuum.internal.delete.Report;
 import io.tidemark.vacuum.internal.job.Inventory;
@@ -76,18 +75,21 @@ public final class Maintenance {
   public Result strip(String location) throws IOException {
     String top = InventoryTaker.existingDirectory(storage, location);
     Inventory inventory = inventories.ofTrees(List.of(top));
-    return finishWithReceipts(inventory, carryOut(new StripPlanner(inventory, top).plan(), new Report()), List.of());
+    return finishWithReceipts(
+        inventory, carryOut(new StripPlanner(inventory, top).plan(), new Report()), List.of());
   }
 
   public Result purge(String location) throws IOException {
     String top = InventoryTaker.existingDirectory(storage, location);
     Inventory inventory = inventories.ofTrees(List.of(top));
-    DeletePlan plan = new PurgePlanner(inventory, top).plan(treesNamed(PurgePlanner.INDEX_DIRECTORY, inventory));
+    DeletePlan plan =
+        new PurgePlanner(inventory, top).plan(treesNamed(PurgePlanner.INDEX_DIRECTORY, inventory));
     return finishWithReceipts(inventory, carryOut(plan, new Report()), plan.directories());
   }
 
   /** Receipts go last: while a job's files may be left, its key must hold. */
-  private Result finishWithReceipts(Inventory inventory, Report report, Collection<String> emptied) throws IOException {
+  private Result finishWithReceipts(Inventory inventory, Report report, Collection<String> emptied)
+      throws IOException {
     report.check();
     DeleteSequence receipts = new DeleteSequence();
     List<String> directories = new ArrayList<>();
@@ -102,14 +104,17 @@ public final class Maintenance {
     }
     if (!directories.isEmpty()) {
       directories.addAll(emptied);
-      report.warn("The receipts of %d keys go too, so a job with one of those keys would write again.".formatted(receipts.files().count()));
+      report.warn(
+          "The receipts of %d keys go too, so a job with one of those keys would write again."
+              .formatted(receipts.files().count()));
       carryOut(new DeletePlan(storage.stopwatch(), List.of(receipts), directories), report);
     }
     return report.finish();
   }
 
   /** Each hidden directory of this name, and all below it, by the directory that holds it. */
- private Map<String, List<FileInfo>> treesNamed(String name, Inventory inventory) throws IOException {
+  private Map<String, List<FileInfo>> treesNamed(String name, Inventory inventory)
+      throws IOException {
     Map<String, List<FileInfo>> byDirectory = new HashMap<>();
     for (ListedDirectory directory : inventory.directories()) {
       FileInfo top = directory.subdirectories().get(name);

@@ -1,13 +1,12 @@
 package io.tidemark.vacuum.internal;
 
-import io.tidemark.core.internal.TransactionKey;
-import io.tidemark.core.internal.Decision;
-import io.tidemark.core.internal.marker.Label;
-
 import io.tidemark.core.FileInfo;
+import io.tidemark.core.internal.Decision;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.TransactionKey;
 import io.tidemark.core.internal.marker.Entry;
+import io.tidemark.core.internal.marker.Label;
 import io.tidemark.core.internal.marker.Names;
 import io.tidemark.read.internal.snapshot.Job;
 import io.tidemark.read.internal.snapshot.ListedDirectory;
@@ -134,7 +133,8 @@ public final class Vacancy {
     for (FileInfo marker : commitsNewestFirst(directory)) {
       if (storage.ledger().read(marker).orElse(null) instanceof Entry entry
           && entry.added().isEmpty()
-          && !entry.removed().isEmpty() && !isTruncate(marker)) {
+          && !entry.removed().isEmpty()
+          && !isTruncate(marker)) {
         return Optional.of(marker);
       }
     }
@@ -143,9 +143,13 @@ public final class Vacancy {
 
   /** Unlike an overwrite, TRUNCATE leaves its directories. */
   private boolean isTruncate(FileInfo local) throws IOException {
-    TransactionKey key = new TransactionKey(Locations.anchor(Locations.parent(local.location())), Names.markerId(local.name()));
+    TransactionKey key =
+        new TransactionKey(
+            Locations.anchor(Locations.parent(local.location())), Names.markerId(local.name()));
     Optional<Decision> known = view.decision(key.id(), key.root());
-    return (known.isPresent() ? known : storage.ledger().find(key)).filter(found -> found.record().label().operation().equals(Label.TRUNCATE)).isPresent();
+    return (known.isPresent() ? known : storage.ledger().find(key))
+        .filter(found -> found.record().label().operation().equals(Label.TRUNCATE))
+        .isPresent();
   }
 
   private static List<FileInfo> commitsNewestFirst(ListedDirectory directory) {

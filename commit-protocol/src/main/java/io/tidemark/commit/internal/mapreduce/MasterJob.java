@@ -1,35 +1,34 @@
 package io.tidemark.commit.internal.mapreduce;
 
-import java.util.Objects;
-import java.util.Locale;
-import io.tidemark.core.internal.LabelSettings;
-import io.tidemark.commit.internal.Keys;
 import io.tidemark.commit.internal.JobRequest;
-import io.tidemark.core.internal.marker.WriteKey;
-import org.apache.hadoop.mapreduce.MRJobConfig;
-import io.tidemark.core.internal.marker.Label;
-import io.tidemark.commit.internal.SharedKeys;
-
 import io.tidemark.commit.internal.JobSpec;
+import io.tidemark.commit.internal.Keys;
 import io.tidemark.commit.internal.Operation;
+import io.tidemark.commit.internal.SharedKeys;
 import io.tidemark.commit.internal.StreamSinks;
 import io.tidemark.commit.internal.WriteContext;
 import io.tidemark.commit.internal.WriteJob;
 import io.tidemark.commit.internal.WrittenFiles;
 import io.tidemark.commit.internal.mapreduce.TaskReports.Report;
 import io.tidemark.core.CommitFailedException;
+import io.tidemark.core.internal.LabelSettings;
 import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.Text;
 import io.tidemark.core.internal.marker.CommitRecord;
+import io.tidemark.core.internal.marker.Label;
 import io.tidemark.core.internal.marker.Mode;
+import io.tidemark.core.internal.marker.WriteKey;
 import io.tidemark.read.internal.snapshot.Selection;
 import java.io.IOException;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.mapred.FileAlreadyExistsException;
 import org.apache.hadoop.mapreduce.JobContext;
+import org.apache.hadoop.mapreduce.MRJobConfig;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -72,7 +71,9 @@ final class MasterJob {
     String id = ids.assign(storage);
     WriteJob job =
         WriteJob.begin(
-            writeContext, new JobRequest(output, id, operation, label), why -> LOG.error("Transaction {} cannot commit: {}", id, Text.printable(why)));
+            writeContext,
+            new JobRequest(output, id, operation, label),
+            why -> LOG.error("Transaction {} cannot commit: {}", id, Text.printable(why)));
     return new MasterJob(storage, ids, job);
   }
 
@@ -80,7 +81,10 @@ final class MasterJob {
     Configuration conf = context.getConfiguration();
     if (JobIds.isSubmitted(context) || !LabelSettings.namesApplication(conf)) {
       conf = new Configuration(conf);
-      LabelSettings.nameApplication(conf, String.valueOf(context.getJobID()), Objects.toString(conf.getRaw(MRJobConfig.JOB_NAME), ""));
+      LabelSettings.nameApplication(
+          conf,
+          String.valueOf(context.getJobID()),
+          Objects.toString(conf.getRaw(MRJobConfig.JOB_NAME), ""));
     }
     return LabelSettings.label(conf, mode.name().toLowerCase(Locale.ROOT), output);
   }
@@ -91,7 +95,11 @@ final class MasterJob {
     for (String id : ids.earlier()) {
       WriteContext writeContext = WriteContext.of(context.getConfiguration());
       Optional<JobSpec> earlier = ids.find(writeContext.storage(), id);
-      if (earlier.isPresent()) { abortEarlier(writeContext, earlier.get(), LabelSettings.key(context.getConfiguration(), output).isPresent());
+      if (earlier.isPresent()) {
+        abortEarlier(
+            writeContext,
+            earlier.get(),
+            LabelSettings.key(context.getConfiguration(), output).isPresent());
       }
     }
   }
@@ -116,7 +124,7 @@ final class MasterJob {
     hasEnded = true;
     try {
       job.commit(written, audit.hasLosers());
- SharedKeys.noteUse(context.getConfiguration(), job.spec().output(), job.spec().label().key());
+      SharedKeys.noteUse(context.getConfiguration(), job.spec().output(), job.spec().label().key());
       reports.delete(all);
     } catch (CommitFailedException aborted) {
       reports.delete(all);
@@ -165,7 +173,8 @@ final class MasterJob {
     return new CommitFailedException(id(), Text.printable(message));
   }
 
-  private static void abortEarlier(WriteContext context, JobSpec earlier, boolean hasKey) throws IOException {
+  private static void abortEarlier(WriteContext context, JobSpec earlier, boolean hasKey)
+      throws IOException {
     Optional<CommitRecord> record =
         WriteJob.abortEarlier(context, earlier, "its application master was restarted");
     if (!hasKey && (record.isEmpty() || record.get().isCommitted())) {

@@ -1,7 +1,5 @@
 package io.tidemark.commit.internal.mapreduce;
 
-import io.tidemark.core.internal.marker.Names;
-
 import io.tidemark.commit.internal.JobSpec;
 import io.tidemark.commit.internal.WrittenFiles;
 import io.tidemark.core.FileInfo;
@@ -12,6 +10,7 @@ import io.tidemark.core.internal.marker.CommitRecord;
 import io.tidemark.core.internal.marker.Entry;
 import io.tidemark.core.internal.marker.MarkerReader;
 import io.tidemark.core.internal.marker.MarkerWriter;
+import io.tidemark.core.internal.marker.Names;
 import io.tidemark.vacuum.Result.Reason;
 import io.tidemark.vacuum.internal.delete.Deleter;
 import java.io.IOException;

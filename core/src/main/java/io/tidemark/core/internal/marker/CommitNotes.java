@@ -9,7 +9,9 @@ package io.tidemark.core.internal.marker;
  * @param isSplit whether the job also committed under another root
  * @param catalog what the commit changes in an engine's catalog, in that engine's terms
  */
-public record CommitNotes(Label label, long timeMs, long rows, long historyMs, boolean isSplit, String catalog) {
+public record CommitNotes(
+    Label label, long timeMs, long rows, long historyMs, boolean isSplit, String catalog) {
   public static final long UNKNOWN = -1;
-  public static final CommitNotes NONE = new CommitNotes(Label.NONE, UNKNOWN, UNKNOWN, 0, false, "");
+  public static final CommitNotes NONE =
+      new CommitNotes(Label.NONE, UNKNOWN, UNKNOWN, 0, false, "");
 }

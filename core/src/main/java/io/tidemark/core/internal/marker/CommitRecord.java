@@ -18,13 +18,18 @@ public final class CommitRecord implements MarkerBody {
   private final long retainMs;
   private final String reason;
   private final SortedMap<String, Entry> entries;
- private final CommitNotes notes;
+  private final CommitNotes notes;
   private volatile @Nullable Winners winners;
   private volatile @Nullable Set<String> allRemoved;
 
   private CommitRecord(
-      boolean committed, Mode mode, long retainMs, String reason, Map<String, Entry> entries, CommitNotes notes) {
- this.notes = notes;
+      boolean committed,
+      Mode mode,
+      long retainMs,
+      String reason,
+      Map<String, Entry> entries,
+      CommitNotes notes) {
+    this.notes = notes;
     this.committed = committed;
     this.mode = mode;
     this.retainMs = retainMs;
@@ -39,7 +44,8 @@ public final class CommitRecord implements MarkerBody {
     return committed(mode, retainMs, entries, CommitNotes.NONE);
   }
 
-  public static CommitRecord committed(Mode mode, long retainMs, Map<String, Entry> entries, CommitNotes notes) {
+  public static CommitRecord committed(
+      Mode mode, long retainMs, Map<String, Entry> entries, CommitNotes notes) {
     return new CommitRecord(true, mode, retainMs, "", entries, notes);
   }
 
@@ -122,7 +128,8 @@ public final class CommitRecord implements MarkerBody {
         && mode == record.mode
         && retainMs == record.retainMs
         && reason.equals(record.reason)
-        && entries.equals(record.entries) && notes.equals(record.notes);
+        && entries.equals(record.entries)
+        && notes.equals(record.notes);
   }
 
   @Override

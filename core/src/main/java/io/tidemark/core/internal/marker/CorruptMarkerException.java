@@ -23,7 +23,11 @@ public final class CorruptMarkerException extends IOException {
   }
 
   static CorruptMarkerException tooNew(String location, String what) {
-    return new CorruptMarkerException(location, false, "it has " + what + ", which this release does not know", "Upgrade Tidemark.");
+    return new CorruptMarkerException(
+        location,
+        false,
+        "it has " + what + ", which this release does not know",
+        "Upgrade Tidemark.");
   }
 
   /** What to do about a marker that is damaged or empty. */

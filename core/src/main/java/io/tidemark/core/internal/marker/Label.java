@@ -4,12 +4,20 @@ import java.io.Serializable;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What a job says of itself, in its root's {@code _started_} and in its record. What it does not say is empty.
+ * What a job says of itself, in its root's {@code _started_} and in its record. What it does not
+ * say is empty.
  *
  * @param reverts the id of the transaction that it undoes
  * @param tree the path from the root to the tree that a static overwrite will replace
  */
-public record Label(String operation, Author author, String userMetadata, String reverts, @Nullable WriteKey key, @Nullable String tree) implements Serializable {
+public record Label(
+    String operation,
+    Author author,
+    String userMetadata,
+    String reverts,
+    @Nullable WriteKey key,
+    @Nullable String tree)
+    implements Serializable {
   public static final Label NONE = new Label("", new Author("", "", ""), "", "", null, null);
 
   public static final String OPTIMIZE = "optimize";

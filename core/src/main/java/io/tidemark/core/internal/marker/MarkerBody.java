@@ -5,7 +5,9 @@ public sealed interface MarkerBody permits Started, CommitRecord, Entry {
   /** The version of every marker that release 0.1.0 does right by. */
   int VERSION = 1;
 
-  /** The version of a marker that names, in {@code requires}, what a release must know to use it. */
+  /**
+   * The version of a marker that names, in {@code requires}, what a release must know to use it.
+   */
   int VERSION_WITH_FEATURES = 2;
 
   String KEYS_FEATURE = "keys";

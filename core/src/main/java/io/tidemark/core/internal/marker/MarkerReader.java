@@ -1,7 +1,5 @@
 package io.tidemark.core.internal.marker;
 
-import java.util.function.UnaryOperator;
-
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
@@ -18,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Parses a marker strictly, since files are deleted on its word. Unknown fields are skipped. */
@@ -125,7 +124,11 @@ public final class MarkerReader {
     entries.put("", own);
     require(retainMs >= 0, "'retainMs' is negative");
     if (state.equals("committed")) {
-      return CommitRecord.committed(parsedMode(), retainMs, entries, new CommitNotes(label, timeMs, rows, historyMs, isSplit, catalog));
+      return CommitRecord.committed(
+          parsedMode(),
+          retainMs,
+          entries,
+          new CommitNotes(label, timeMs, rows, historyMs, isSplit, catalog));
     }
     require(state.equals("aborted"), "'state' is neither committed nor aborted");
     require(entries.values().stream().allMatch(Entry::isEmpty), "it is an abort that lists files");
@@ -160,7 +163,16 @@ public final class MarkerReader {
     long keyVersion = WriteKey.UNORDERED;
     for (String field = nextField(); field != null; field = nextField()) {
       switch (field) {
-        case "operation", "user", "appId", "appName", "userMetadata", "reverts", "key", "keyDir", "tree" -> texts.put(field, readString(field));
+        case "operation",
+            "user",
+            "appId",
+            "appName",
+            "userMetadata",
+            "reverts",
+            "key",
+            "keyDir",
+            "tree" ->
+            texts.put(field, readString(field));
         case "keyVersion" -> keyVersion = readNumber(field);
         default -> json.skipChildren();
       }
@@ -169,9 +181,15 @@ public final class MarkerReader {
     if (!Names.isPlainPath(text.apply("keyDir"))) {
       throw leavesDirectory(text.apply("keyDir"));
     }
-    return new Label(text.apply("operation"), new Label.Author(text.apply("user"), text.apply("appId"), text.apply("appName")),
-        text.apply("userMetadata"), text.apply("reverts"),
-        texts.containsKey("key") ? new WriteKey(text.apply("key"), keyVersion, text.apply("keyDir")) : null, texts.get("tree"));
+    return new Label(
+        text.apply("operation"),
+        new Label.Author(text.apply("user"), text.apply("appId"), text.apply("appName")),
+        text.apply("userMetadata"),
+        text.apply("reverts"),
+        texts.containsKey("key")
+            ? new WriteKey(text.apply("key"), keyVersion, text.apply("keyDir"))
+            : null,
+        texts.get("tree"));
   }
 
   private void readDirectories() throws IOException {

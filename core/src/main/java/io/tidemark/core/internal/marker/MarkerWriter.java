@@ -47,13 +47,14 @@ public final class MarkerWriter {
   }
 
   private void writeStarted(Started started) throws IOException {
-    writeVersion(started.label()); writeMode(started.mode());
+    writeVersion(started.label());
+    writeMode(started.mode());
     json.writeStringField("dir", started.dir());
     json.writeNumberField("startMs", started.startMs());
     if (started.put() != Started.Put.UNSTATED) {
       json.writeBooleanField("atomic", started.put() == Started.Put.ATOMIC);
     }
- writeLabel(started.label());
+    writeLabel(started.label());
   }
 
   private void writeLocal(Entry local) throws IOException {
@@ -77,7 +78,7 @@ public final class MarkerWriter {
       json.writeStringField("reason", record.reason());
     }
     writeNotes(record.notes());
-writeEntry(record.entries().getOrDefault("", Entry.EMPTY));
+    writeEntry(record.entries().getOrDefault("", Entry.EMPTY));
     json.writeObjectFieldStart("dirs");
     for (Map.Entry<String, Entry> directory : record.entries().entrySet()) {
       if (!directory.getKey().isEmpty()) {

@@ -24,13 +24,14 @@ public final class Names {
   private static final String COMMITTED = "_committed_";
   private static final String STAGED = "_staged_";
   private static final String CATALOG_LOCK = "_catalog_";
-private static final String VACUUM_NOTE = "vacuum";
+  private static final String VACUUM_NOTE = "vacuum";
   private static final String ID_TAG = "-tid-";
   private static final String UUID = "\\p{XDigit}{8}(?:-\\p{XDigit}{4}){3}-\\p{XDigit}{12}";
   private static final Pattern FULL_TAG = Pattern.compile(ID_TAG + "[0-9]+-" + UUID);
   private static final Pattern ATTEMPT = Pattern.compile("[0-9]+-(" + UUID + ")(?:-([0-9]+))?");
   private static final Pattern WHOLE_TAG = Pattern.compile(FULL_TAG.pattern() + "(?:-[0-9a-z]+)?");
-  private static final Pattern BUCKET_AND_EXTENSIONS = Pattern.compile("(?s)(?:_[0-9]+|-c[0-9]{3})?(?:\\..*)?$");
+  private static final Pattern BUCKET_AND_EXTENSIONS =
+      Pattern.compile("(?s)(?:_[0-9]+|-c[0-9]{3})?(?:\\..*)?$");
   private static final Pattern SPARK_NAME = Pattern.compile("part-[0-9]+-" + UUID);
 
   /** What tells one task attempt's files from another's. The number may be empty. */
@@ -72,7 +73,8 @@ private static final String VACUUM_NOTE = "vacuum";
   }
 
   public static boolean isCatalogLock(String name) {
-    return isStaged(name) && name.startsWith(CATALOG_LOCK, STAGED.length() + stagedId(name).length());
+    return isStaged(name)
+        && name.startsWith(CATALOG_LOCK, STAGED.length() + stagedId(name).length());
   }
 
   public static boolean isStarted(String name) {
@@ -172,7 +174,10 @@ private static final String VACUUM_NOTE = "vacuum";
     return name.substring(0, Math.max(0, idIndex(name)));
   }
 
-  /** The name for a copy of a file: its own tag gives way to this one, before any bucket and extension. */
+  /**
+   * The name for a copy of a file: its own tag gives way to this one, before any bucket and
+   * extension.
+   */
   public static String retagged(String name, String tag) {
     String bare = WHOLE_TAG.matcher(name).replaceAll("");
     Matcher suffix = BUCKET_AND_EXTENSIONS.matcher(bare);

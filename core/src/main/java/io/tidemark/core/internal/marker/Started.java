@@ -14,7 +14,8 @@ import org.jspecify.annotations.Nullable;
  * @param put how the job will write its record; only the root's marker says
  * @param label likewise
  */
-public record Started(Mode mode, String dir, long startMs, Put put, Label label) implements MarkerBody {
+public record Started(Mode mode, String dir, long startMs, Put put, Label label)
+    implements MarkerBody {
 
   /** Whether a record is put in a way that cannot replace one that came first. */
   public enum Put {

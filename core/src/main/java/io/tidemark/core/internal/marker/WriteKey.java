@@ -1,10 +1,11 @@
 package io.tidemark.core.internal.marker;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.Serializable;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.HexFormat;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
  * What lets a job commit only once.

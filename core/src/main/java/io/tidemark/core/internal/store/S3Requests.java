@@ -40,9 +40,9 @@ final class S3Requests {
   private static final Logger LOG = LoggerFactory.getLogger(S3Requests.class);
 
   /** S3 copies no more than this with one request. */
- private static final long MAX_COPY_BYTES = 5L << 30;
+  private static final long MAX_COPY_BYTES = 5L << 30;
 
-private final S3AFileSystem fs;
+  private final S3AFileSystem fs;
   private final S3Client client;
   private final int pageSize;
   private final Invoker retries;
@@ -133,10 +133,27 @@ private final S3AFileSystem fs;
     String source = fs.pathToKey(from);
     String key = fs.pathToKey(to);
     try (AuditSpan ignored = fs.createSpan("op_copy", source, key)) {
-      HeadObjectResponse head = retries.retry("head", from.toString(), true, () -> client.headObject(fs.getRequestFactory().newHeadObjectRequestBuilder(source).build()));
-      retries.retry("copy", to.toString(), true, () -> client.copyObject(fs.getRequestFactory().newCopyObjectRequestBuilder(source, key, head).build()));
+      HeadObjectResponse head =
+          retries.retry(
+              "head",
+              from.toString(),
+              true,
+              () ->
+                  client.headObject(
+                      fs.getRequestFactory().newHeadObjectRequestBuilder(source).build()));
+      retries.retry(
+          "copy",
+          to.toString(),
+          true,
+          () ->
+              client.copyObject(
+                  fs.getRequestFactory().newCopyObjectRequestBuilder(source, key, head).build()));
       return true;
-    } catch (AWSBadRequestException | AWSUnsupportedFeatureException | UnsupportedRequestException | RuntimeException | LinkageError e) {
+    } catch (AWSBadRequestException
+        | AWSUnsupportedFeatureException
+        | UnsupportedRequestException
+        | RuntimeException
+        | LinkageError e) {
       LOG.debug("Copying {} through S3A instead", from, e);
       return false;
     }

@@ -1,10 +1,10 @@
 package io.tidemark.read.internal.snapshot;
 
-import java.util.Collections;
-import java.util.List;
-import java.util.ArrayList;
-import java.util.HashMap;
 import io.tidemark.core.internal.Locations;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
@@ -31,13 +31,18 @@ public final class Coverage {
 
   /** Whether it would have found a new file at this location. */
   public boolean includes(String file) {
-    return above(Locations.parent(file)).stream().anyMatch(target -> target.matchOf(file, selection) != null);
+    return above(Locations.parent(file)).stream()
+        .anyMatch(target -> target.matchOf(file, selection) != null);
   }
 
   /** Whether it would have found any file at any depth below a directory. */
   public boolean includesTree(String directory) {
-    return selection.isRecursive() && above(directory).stream().filter(Target.Directory.class::isInstance)
-        .anyMatch(target -> target.base().equals(directory) || selection.reaches(target.base(), directory));
+    return selection.isRecursive()
+        && above(directory).stream()
+            .filter(Target.Directory.class::isInstance)
+            .anyMatch(
+                target ->
+                    target.base().equals(directory) || selection.reaches(target.base(), directory));
   }
 
   /** The directories and globs that begin at or above a directory. */

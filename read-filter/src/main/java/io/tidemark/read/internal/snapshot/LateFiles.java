@@ -7,7 +7,6 @@ import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.marker.Entry;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -28,7 +27,8 @@ final class LateFiles {
   LateFiles(
       Storage storage,
       Selection selection,
-      Coverage coverage, Listing listing,
+      Coverage coverage,
+      Listing listing,
       Visibility visibility) {
     this.storage = storage;
     this.selection = selection;
@@ -74,8 +74,6 @@ final class LateFiles {
       }
     }
   }
-
-  
 
   /** Records which inputs select the file, and says whether any does. */
   private boolean addMatches(List<Target> candidates, FileInfo file) {

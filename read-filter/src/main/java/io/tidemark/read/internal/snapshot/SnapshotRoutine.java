@@ -36,7 +36,7 @@ final class SnapshotRoutine {
   private final Selection selection;
   private final List<Target> targets;
   private final Coverage coverage;
-private final Stopwatch age;
+  private final Stopwatch age;
   private final NavigableSet<String> bases = new TreeSet<>();
   private final NavigableSet<String> anchors = new TreeSet<>();
 
@@ -51,7 +51,7 @@ private final Stopwatch age;
     this.selection = selection;
     this.targets = targets;
     this.coverage = new Coverage(selection, targets);
-this.age = storage.stopwatch();
+    this.age = storage.stopwatch();
     targets.forEach(target -> bases.add(target.base()));
     bases.forEach(base -> anchors.add(Locations.anchor(base)));
   }
@@ -187,7 +187,9 @@ this.age = storage.stopwatch();
         new LateFiles(storage, selection, coverage, listing, visibility).find(late);
     return added.isEmpty()
         ? Retry.LATE_FILE_ALREADY_GONE
-        : new Taken(new View(listing, added.get(), visibility, findings.get(), jobs.facts(), coverage, age));
+        : new Taken(
+            new View(
+                listing, added.get(), visibility, findings.get(), jobs.facts(), coverage, age));
   }
 
   /**

@@ -1,11 +1,9 @@
 package io.tidemark.read.internal.snapshot;
 
-import java.util.function.Predicate;
-import io.tidemark.core.internal.Decision;
-
 import static java.util.Objects.requireNonNull;
 
 import io.tidemark.core.FileInfo;
+import io.tidemark.core.internal.Decision;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Stopwatch;
 import io.tidemark.core.internal.marker.CorruptMarkerException;
@@ -18,6 +16,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 
 /** A snapshot: the committed files of a selection, and the reasons. Safe to share among threads. */
 public final class View {
@@ -26,7 +25,7 @@ public final class View {
   private final Findings findings;
   private final Map<String, JobFacts> facts;
   private final Coverage coverage;
-private final Stopwatch age;
+  private final Stopwatch age;
   private final NavigableMap<String, List<FileInfo>> filesByDirectory = new TreeMap<>();
 
   View(
@@ -34,13 +33,15 @@ private final Stopwatch age;
       List<FileInfo> lateFiles,
       Visibility visibility,
       Findings findings,
-      Map<String, JobFacts> facts, Coverage coverage, Stopwatch age) {
+      Map<String, JobFacts> facts,
+      Coverage coverage,
+      Stopwatch age) {
     this.listing = listing;
     this.visibility = visibility;
     this.findings = findings;
     this.facts = facts;
     this.coverage = coverage;
-this.age = age;
+    this.age = age;
     for (ListedDirectory directory : listing.directories()) {
       List<FileInfo> visible = new ArrayList<>(directory.files());
       visible.removeIf(file -> !verdictOfListed(directory.location(), file).isVisible());
@@ -71,7 +72,9 @@ this.age = age;
   /** The visible file at a location. */
   public Optional<FileInfo> file(String location) {
     List<FileInfo> siblings = filesByDirectory.getOrDefault(Locations.parent(location), List.of());
-    int index = Collections.binarySearch(siblings, FileInfo.file(location, 0, 0), ListedDirectory.BY_LOCATION);
+    int index =
+        Collections.binarySearch(
+            siblings, FileInfo.file(location, 0, 0), ListedDirectory.BY_LOCATION);
     return index < 0 ? Optional.empty() : Optional.of(siblings.get(index));
   }
 
@@ -193,7 +196,12 @@ this.age = age;
         return true;
       }
       for (Decision decision : job.decisionsByRoot().values()) {
-        if (decision.record().entries().entrySet().stream().anyMatch(each -> !each.getValue().added().isEmpty() && directories.test(Locations.child(decision.key().root(), each.getKey())))) {
+        if (decision.record().entries().entrySet().stream()
+            .anyMatch(
+                each ->
+                    !each.getValue().added().isEmpty()
+                        && directories.test(
+                            Locations.child(decision.key().root(), each.getKey())))) {
           return true;
         }
       }

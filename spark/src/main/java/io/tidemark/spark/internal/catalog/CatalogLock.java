@@ -1,23 +1,25 @@
 package io.tidemark.spark.internal.catalog;
+
 import static java.util.stream.Collectors.groupingBy;
-import java.util.ArrayList;
-import io.tidemark.core.internal.marker.Names;
-import java.util.List;
-import io.tidemark.core.internal.Storage;
-import java.util.Map;
-import io.tidemark.core.internal.Locations;
-import io.tidemark.vacuum.internal.delete.Deleter;
-import org.slf4j.Logger;
-import java.util.Comparator;
-import java.io.IOException;
-import io.tidemark.core.internal.TransactionKey;
-import io.tidemark.core.internal.Environment;
-import io.tidemark.core.internal.Text;
-import io.tidemark.vacuum.Result;
-import java.util.Optional;
+
 import io.tidemark.core.FileInfo;
-import java.time.Duration;
+import io.tidemark.core.internal.Environment;
+import io.tidemark.core.internal.Locations;
+import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.Text;
+import io.tidemark.core.internal.TransactionKey;
+import io.tidemark.core.internal.marker.Names;
+import io.tidemark.vacuum.Result;
+import io.tidemark.vacuum.internal.delete.Deleter;
 import io.tidemark.vacuum.internal.job.StoreTime;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -43,31 +45,42 @@ public final class CatalogLock implements AutoCloseable {
   }
 
   /** Empty while somebody else holds it. */
-  public static Optional<CatalogLock> tryAcquire(Storage storage, TransactionKey job) throws IOException {
+  public static Optional<CatalogLock> tryAcquire(Storage storage, TransactionKey job)
+      throws IOException {
     List<FileInfo> earlier = in(storage, job.root()).getOrDefault(job.id(), List.of());
     String own = Locations.child(job.root(), Names.catalogLock(job.id(), earlier.size()));
     return isHeld(storage, earlier) || !storage.io().putIfAbsent(own, out -> {})
         ? Optional.empty()
-        : Optional.of(new CatalogLock(storage, earlier.stream().map(FileInfo::location).toList(), own));
+        : Optional.of(
+            new CatalogLock(storage, earlier.stream().map(FileInfo::location).toList(), own));
   }
 
   /** The locks in a root, by the id of their transaction. */
   static Map<String, List<FileInfo>> in(Storage storage, String root) throws IOException {
-    return storage.io().listMarkers(root).stream().filter(file -> Names.isCatalogLock(file.name())).collect(groupingBy(file -> Names.stagedId(file.name())));
+    return storage.io().listMarkers(root).stream()
+        .filter(file -> Names.isCatalogLock(file.name()))
+        .collect(groupingBy(file -> Names.stagedId(file.name())));
   }
 
   static boolean isHeld(Storage storage, List<FileInfo> locks) throws IOException {
     if (locks.isEmpty()) {
       return false;
     }
-    StoreTime now = StoreTime.atStartOf(storage.stopwatch(), storage, Locations.parent(locks.get(0).location()));
+    StoreTime now =
+        StoreTime.atStartOf(
+            storage.stopwatch(), storage, Locations.parent(locks.get(0).location()));
     return locks.stream().anyMatch(lock -> !now.isOlder(lock.modifiedMs(), EXPIRY));
   }
 
-  /** Says that the catalog is up to date. The highest goes first, so that the numbers have no gap. */
+  /**
+   * Says that the catalog is up to date. The highest goes first, so that the numbers have no gap.
+   */
   public void release() throws IOException {
     close();
-    for (String file : files.stream().sorted(Comparator.comparing(String::length).thenComparing(each -> each).reversed()).toList()) {
+    for (String file :
+        files.stream()
+            .sorted(Comparator.comparing(String::length).thenComparing(each -> each).reversed())
+            .toList()) {
       new Deleter(storage).delete(List.of(file), Result.Reason.MARKER, List.of());
     }
   }

@@ -1,35 +1,39 @@
 package io.tidemark.spark.internal.catalog;
+
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
-import org.apache.spark.sql.catalyst.catalog.CatalogTablePartition;
-import io.tidemark.vacuum.internal.job.JobStatus;
-import java.util.ArrayList;
-import java.util.List;
-import org.apache.spark.sql.execution.datasources.PartitioningUtils;
-import io.tidemark.core.internal.Storage;
-import org.apache.spark.sql.catalyst.catalog.ExternalCatalogUtils;
-import org.apache.spark.sql.execution.command.AlterTableAddPartitionCommand;
-import io.tidemark.spark.internal.definition.Definitions;
-import java.util.TreeMap;
-import java.util.Map;
-import io.tidemark.commit.internal.CannotCommit;
-import java.net.URI;
-import java.util.HashSet;
-import io.tidemark.core.internal.Locations;
-import java.io.IOException;
-import scala.Tuple2;
-import org.apache.spark.sql.catalyst.catalog.SessionCatalog;
-import io.tidemark.spark.internal.shim.Scala;
-import org.apache.spark.sql.SparkSession;
-import java.util.Set;
-import scala.Option;
-import java.util.function.Function;
-import org.apache.spark.sql.catalyst.catalog.CatalogTable;
-import io.tidemark.read.internal.snapshot.View;
-import io.tidemark.read.internal.snapshot.Selection;
-import org.apache.hadoop.fs.Path;
 
-/** A table's partitions in the catalog. Each is known by its usual path from the table's directory. */
+import io.tidemark.commit.internal.CannotCommit;
+import io.tidemark.core.internal.Locations;
+import io.tidemark.core.internal.Storage;
+import io.tidemark.read.internal.snapshot.Selection;
+import io.tidemark.read.internal.snapshot.View;
+import io.tidemark.spark.internal.definition.Definitions;
+import io.tidemark.spark.internal.shim.Scala;
+import io.tidemark.vacuum.internal.job.JobStatus;
+import java.io.IOException;
+import java.net.URI;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Function;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.catalog.CatalogTable;
+import org.apache.spark.sql.catalyst.catalog.CatalogTablePartition;
+import org.apache.spark.sql.catalyst.catalog.ExternalCatalogUtils;
+import org.apache.spark.sql.catalyst.catalog.SessionCatalog;
+import org.apache.spark.sql.execution.command.AlterTableAddPartitionCommand;
+import org.apache.spark.sql.execution.datasources.PartitioningUtils;
+import scala.Option;
+import scala.Tuple2;
+
+/**
+ * A table's partitions in the catalog. Each is known by its usual path from the table's directory.
+ */
 public final class CatalogPartitions {
   private final SparkSession session;
   private final SessionCatalog catalog;
@@ -45,11 +49,16 @@ public final class CatalogPartitions {
 
   /** The path for the values of some or all of these columns. */
   public static String pathOf(List<String> columns, Map<String, String> spec) {
-    return columns.stream().filter(spec::containsKey).map(column -> ExternalCatalogUtils.getPartitionPathString(column, spec.get(column))).collect(joining("/"));
+    return columns.stream()
+        .filter(spec::containsKey)
+        .map(column -> ExternalCatalogUtils.getPartitionPathString(column, spec.get(column)))
+        .collect(joining("/"));
   }
 
   static IOException changedMeanwhile(CatalogTable table) {
-    return new CannotCommit("the table %s was created, dropped, replaced or redefined while it ran".formatted(table.identifier().unquotedString()));
+    return new CannotCommit(
+        "the table %s was created, dropped, replaced or redefined while it ran"
+            .formatted(table.identifier().unquotedString()));
   }
 
   /** The table's directory. */
@@ -65,7 +74,8 @@ public final class CatalogPartitions {
   public Map<String, String> locations(Map<String, String> spec) {
     Map<String, String> locations = new TreeMap<>();
     if (areTracked()) {
-      for (CatalogTablePartition partition : Scala.list(catalog.listPartitions(table.identifier(), filter(spec)))) {
+      for (CatalogTablePartition partition :
+          Scala.list(catalog.listPartitions(table.identifier(), filter(spec)))) {
         locations.put(pathOf(partition.spec()), qualify(partition.location()));
       }
     }
@@ -75,20 +85,29 @@ public final class CatalogPartitions {
   /** Only those that are not in the usual place. */
   public Map<String, String> custom(Map<String, String> spec) {
     Map<String, String> locations = locations(spec);
-    locations.entrySet().removeIf(each -> each.getValue().equals(Locations.child(top, each.getKey())));
+    locations
+        .entrySet()
+        .removeIf(each -> each.getValue().equals(Locations.child(top, each.getKey())));
     return locations;
   }
 
   /** Asks for their names alone, which is far cheaper. */
   Set<String> paths(Map<String, String> spec) {
     return Scala.list(catalog.listPartitionNames(table.identifier(), filter(spec))).stream()
-        .map(name -> pathOf(PartitioningUtils.parsePathFragment(name))).collect(toSet());
+        .map(name -> pathOf(PartitioningUtils.parsePathFragment(name)))
+        .collect(toSet());
   }
 
   /** Each comes with its custom location, or an empty text. One that exists stays as it is. */
   void add(Map<String, String> partitions) {
-    List<Tuple2<scala.collection.immutable.Map<String, String>, Option<String>>> specs = new ArrayList<>();
-    partitions.forEach((path, location) -> specs.add(new Tuple2<>(PartitioningUtils.parsePathFragment(path), Option.apply(location.isEmpty() ? null : location))));
+    List<Tuple2<scala.collection.immutable.Map<String, String>, Option<String>>> specs =
+        new ArrayList<>();
+    partitions.forEach(
+        (path, location) ->
+            specs.add(
+                new Tuple2<>(
+                    PartitioningUtils.parsePathFragment(path),
+                    Option.apply(location.isEmpty() ? null : location))));
     if (!specs.isEmpty()) {
       new AlterTableAddPartitionCommand(table.identifier(), Scala.seq(specs), true).run(session);
     }
@@ -99,8 +118,12 @@ public final class CatalogPartitions {
     Map<String, String> unused = new TreeMap<>(partitions);
     unused.keySet().removeAll(inUse(partitions, storage));
     if (!unused.isEmpty()) {
-      catalog.dropPartitions(table.identifier(), Scala.seq(unused.keySet().stream().map(PartitioningUtils::parsePathFragment).toList()),
-          /* ignoreIfNotExists= */ true, /* purge= */ false, /* retainData= */ true);
+      catalog.dropPartitions(
+          table.identifier(),
+          Scala.seq(unused.keySet().stream().map(PartitioningUtils::parsePathFragment).toList()),
+          /* ignoreIfNotExists= */ true,
+          /* purge= */ false,
+          /* retainData= */ true);
       // A job that came in between may have found its partition still there.
       unused.keySet().retainAll(inUse(unused, storage));
       add(unused);
@@ -111,26 +134,42 @@ public final class CatalogPartitions {
     if (partitions.isEmpty()) {
       return Set.of();
     }
-    Function<String, String> directory = path -> partitions.getOrDefault(path, "").isEmpty() ? Locations.child(top, path) : partitions.getOrDefault(path, "");
-    View view = Selection.directories(partitions.keySet().stream().map(directory).toList(), Selection.Depth.ONE_LEVEL).withRecords().snapshot(storage);
+    Function<String, String> directory =
+        path ->
+            partitions.getOrDefault(path, "").isEmpty()
+                ? Locations.child(top, path)
+                : partitions.getOrDefault(path, "");
+    View view =
+        Selection.directories(
+                partitions.keySet().stream().map(directory).toList(), Selection.Depth.ONE_LEVEL)
+            .withRecords()
+            .snapshot(storage);
     Set<String> used = new HashSet<>(view.filesByDirectory().keySet());
-    view.jobs().stream().filter(job -> JobStatus.lacksOutcome(job, view)).forEach(job -> job.marks().forEach(marks -> used.add(marks.directory())));
-    return partitions.keySet().stream().filter(path -> used.contains(directory.apply(path))).collect(toSet());
+    view.jobs().stream()
+        .filter(job -> JobStatus.lacksOutcome(job, view))
+        .forEach(job -> job.marks().forEach(marks -> used.add(marks.directory())));
+    return partitions.keySet().stream()
+        .filter(path -> used.contains(directory.apply(path)))
+        .collect(toSet());
   }
 
   private String pathOf(scala.collection.immutable.Map<String, String> spec) {
     return pathOf(Scala.list(table.partitionColumnNames()), Scala.javaMap(spec));
   }
 
-  private static Option<scala.collection.immutable.Map<String, String>> filter(Map<String, String> spec) {
+  private static Option<scala.collection.immutable.Map<String, String>> filter(
+      Map<String, String> spec) {
     return Option.apply(spec.isEmpty() ? null : Scala.map(spec));
   }
 
   private String qualify(URI location) {
     try {
-      return location.getScheme() != null && (location.getAuthority() != null || location.getScheme().equals("file"))
+      return location.getScheme() != null
+              && (location.getAuthority() != null || location.getScheme().equals("file"))
           ? Locations.of(new Path(location))
-          : Locations.qualify(new Path(location), session.sessionState().newHadoopConfWithOptions(table.storage().properties()));
+          : Locations.qualify(
+              new Path(location),
+              session.sessionState().newHadoopConfWithOptions(table.storage().properties()));
     } catch (IOException e) {
       throw Scala.rethrow(e);
     }

@@ -11,6 +11,6 @@ public final class CatalogRules {
     extensions.injectPlanNormalizationRule(
         PlanRule.whileEnabled(PrepareWrites.class, PrepareWrites::new));
     extensions.injectResolutionRule(PlanRule.whileEnabled(CurrentTables.class, CurrentTables::new));
-extensions.injectPlannerStrategy(CatalogCommands::new);
+    extensions.injectPlannerStrategy(CatalogCommands::new);
   }
 }

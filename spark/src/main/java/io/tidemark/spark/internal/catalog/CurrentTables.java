@@ -1,38 +1,39 @@
 package io.tidemark.spark.internal.catalog;
-import org.apache.spark.sql.execution.datasources.LogicalRelation;
-import org.apache.spark.sql.execution.command.RunnableCommand;
-import java.util.List;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import java.util.function.UnaryOperator;
-import java.util.Map;
-import org.apache.spark.sql.catalyst.plans.logical.InsertIntoStatement;
-import org.apache.spark.sql.connector.catalog.CatalogManager;
-import org.apache.spark.sql.SparkSession;
-import java.util.HashMap;
-import java.util.Optional;
+
 import com.github.benmanes.caffeine.cache.Cache;
-import org.apache.spark.sql.catalyst.analysis.AnalysisContext;
-import io.tidemark.spark.internal.SparkSettings;
-import scala.Option;
-import org.apache.spark.sql.catalyst.catalog.CatalogTable;
-import org.apache.spark.sql.catalyst.analysis.UnresolvedRelation;
-import io.tidemark.spark.internal.definition.Definitions;
-import io.tidemark.spark.internal.shim.CaseClasses;
-import org.apache.spark.sql.catalyst.TableIdentifier;
-import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
-import org.apache.spark.sql.catalyst.analysis.UnresolvedTableOrView;
-import org.apache.spark.sql.catalyst.plans.logical.SubqueryAlias;
-import org.apache.spark.sql.catalyst.catalog.SessionCatalog;
-import org.apache.spark.sql.catalyst.analysis.UnresolvedTable;
-import io.tidemark.spark.internal.shim.Scala;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import org.apache.spark.sql.catalyst.catalog.UnresolvedCatalogRelation;
-import org.apache.spark.sql.execution.datasources.CreateTable;
-import org.apache.spark.sql.catalyst.util.CharVarcharUtils;
+import io.tidemark.spark.internal.SparkSettings;
+import io.tidemark.spark.internal.definition.Definitions;
 import io.tidemark.spark.internal.definition.Pending;
-import org.apache.spark.sql.catalyst.catalog.HiveTableRelation;
+import io.tidemark.spark.internal.shim.CaseClasses;
+import io.tidemark.spark.internal.shim.Scala;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.TableIdentifier;
+import org.apache.spark.sql.catalyst.analysis.AnalysisContext;
 import org.apache.spark.sql.catalyst.analysis.ResolvedIdentifier;
+import org.apache.spark.sql.catalyst.analysis.UnresolvedRelation;
+import org.apache.spark.sql.catalyst.analysis.UnresolvedTable;
+import org.apache.spark.sql.catalyst.analysis.UnresolvedTableOrView;
+import org.apache.spark.sql.catalyst.catalog.CatalogTable;
+import org.apache.spark.sql.catalyst.catalog.HiveTableRelation;
+import org.apache.spark.sql.catalyst.catalog.SessionCatalog;
+import org.apache.spark.sql.catalyst.catalog.UnresolvedCatalogRelation;
+import org.apache.spark.sql.catalyst.plans.logical.InsertIntoStatement;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.SubqueryAlias;
+import org.apache.spark.sql.catalyst.util.CharVarcharUtils;
+import org.apache.spark.sql.connector.catalog.CatalogManager;
+import org.apache.spark.sql.execution.command.RunnableCommand;
+import org.apache.spark.sql.execution.datasources.CreateTable;
+import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
+import org.apache.spark.sql.execution.datasources.LogicalRelation;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import scala.Option;
 
 /**
  * Makes a statement use each table's present definition. Spark keeps a table's relation for the
@@ -43,7 +44,8 @@ final class CurrentTables implements UnaryOperator<LogicalPlan> {
   private final SessionCatalog catalog;
 
   /** The key is an object that Spark makes for each statement. */
-  private final Cache<Object, HashMap<TableIdentifier, Optional<CatalogTable>>> byStatement = Caffeine.newBuilder().executor(Runnable::run).weakKeys().build();
+  private final Cache<Object, HashMap<TableIdentifier, Optional<CatalogTable>>> byStatement =
+      Caffeine.newBuilder().executor(Runnable::run).weakKeys().build();
 
   CurrentTables(SparkSession session) {
     this.session = session;
@@ -58,19 +60,29 @@ final class CurrentTables implements UnaryOperator<LogicalPlan> {
   private LogicalPlan update(LogicalPlan node) {
     // By the alias, since rules pass over a relation that an earlier query has analyzed.
     if (node instanceof SubqueryAlias alias) {
-      return newer(alias.child()).map(relation -> CaseClasses.copyNode(node, Map.of("child", relation))).orElse(node);
+      return newer(alias.child())
+          .map(relation -> CaseClasses.copyNode(node, Map.of("child", relation)))
+          .orElse(node);
     }
     if (node instanceof InsertIntoStatement insert) {
-      return newer(insert.table()).or(() -> recovered(insert.table()).map(found -> found.children().head()))
-          .map(relation -> CaseClasses.copyNode(node, Map.of("table", relation))).orElse(node);
+      return newer(insert.table())
+          .or(() -> recovered(insert.table()).map(found -> found.children().head()))
+          .map(relation -> CaseClasses.copyNode(node, Map.of("table", relation)))
+          .orElse(node);
     }
     // Commands look their table up again when they run.
-    if (node instanceof ResolvedIdentifier name && name.catalog().name().equals(CatalogManager.SESSION_CATALOG_NAME()) && name.identifier().namespace().length == 1) {
-      current(new TableIdentifier(name.identifier().name(), Option.apply(name.identifier().namespace()[0])));
+    if (node instanceof ResolvedIdentifier name
+        && name.catalog().name().equals(CatalogManager.SESSION_CATALOG_NAME())
+        && name.identifier().namespace().length == 1) {
+      current(
+          new TableIdentifier(
+              name.identifier().name(), Option.apply(name.identifier().namespace()[0])));
     } else if (node instanceof CreateTable create) {
       current(create.tableDesc().identifier());
     } else if (node instanceof RunnableCommand) {
-      CaseClasses.fields(node).values().stream().filter(TableIdentifier.class::isInstance).forEach(name -> current((TableIdentifier) name));
+      CaseClasses.fields(node).values().stream()
+          .filter(TableIdentifier.class::isInstance)
+          .forEach(name -> current((TableIdentifier) name));
     }
     return recovered(node).orElse(node);
   }
@@ -79,48 +91,80 @@ final class CurrentTables implements UnaryOperator<LogicalPlan> {
   private Optional<LogicalPlan> newer(LogicalPlan relation) {
     CatalogTable planned;
     Map<String, String> options = new HashMap<>();
-    if (relation instanceof LogicalRelation logical && logical.catalogTable().isDefined() && logical.relation() instanceof HadoopFsRelation files && !logical.isStreaming()) {
+    if (relation instanceof LogicalRelation logical
+        && logical.catalogTable().isDefined()
+        && logical.relation() instanceof HadoopFsRelation files
+        && !logical.isStreaming()) {
       planned = logical.catalogTable().get();
       options.putAll(Scala.javaMap(SparkSettings.asTyped(files.options())));
-      options.keySet().removeIf(key -> key.equalsIgnoreCase("path") || planned.storage().properties().contains(key));
-    } else if (relation instanceof HiveTableRelation hive && Pending.of(hive.tableMeta()).isPresent()) {
+      options
+          .keySet()
+          .removeIf(
+              key -> key.equalsIgnoreCase("path") || planned.storage().properties().contains(key));
+    } else if (relation instanceof HiveTableRelation hive
+        && Pending.of(hive.tableMeta()).isPresent()) {
       planned = hive.tableMeta();
     } else {
       return Optional.empty();
     }
-    return current(planned.identifier()).filter(now -> !Definitions.haveOneLayout(planned, now)).map(now -> {
-      catalog.refreshTable(now.identifier());
-      return new UnresolvedCatalogRelation(asSparkReadsIt(now), new CaseInsensitiveStringMap(options), false);
-    });
+    return current(planned.identifier())
+        .filter(now -> !Definitions.haveOneLayout(planned, now))
+        .map(
+            now -> {
+              catalog.refreshTable(now.identifier());
+              return new UnresolvedCatalogRelation(
+                  asSparkReadsIt(now), new CaseInsensitiveStringMap(options), false);
+            });
   }
 
   /** For a name that Spark could not resolve, because its table's entry was aside. */
   private Optional<LogicalPlan> recovered(LogicalPlan node) {
-    List<String> parts = node instanceof UnresolvedRelation name ? Scala.list(name.multipartIdentifier())
-        : node instanceof UnresolvedTable name ? Scala.list(name.multipartIdentifier())
-        : node instanceof UnresolvedTableOrView name ? Scala.list(name.multipartIdentifier()) : List.of();
+    List<String> parts =
+        node instanceof UnresolvedRelation name
+            ? Scala.list(name.multipartIdentifier())
+            : node instanceof UnresolvedTable name
+                ? Scala.list(name.multipartIdentifier())
+                : node instanceof UnresolvedTableOrView name
+                    ? Scala.list(name.multipartIdentifier())
+                    : List.of();
     int size = parts.size();
-    boolean isOfTheSessionsCatalog = size == 3 ? parts.get(0).equalsIgnoreCase(CatalogManager.SESSION_CATALOG_NAME())
-        : size > 0 && size < 3 && session.sessionState().catalogManager().currentCatalog().name().equals(CatalogManager.SESSION_CATALOG_NAME());
+    boolean isOfTheSessionsCatalog =
+        size == 3
+            ? parts.get(0).equalsIgnoreCase(CatalogManager.SESSION_CATALOG_NAME())
+            : size > 0
+                && size < 3
+                && session
+                    .sessionState()
+                    .catalogManager()
+                    .currentCatalog()
+                    .name()
+                    .equals(CatalogManager.SESSION_CATALOG_NAME());
     if (!isOfTheSessionsCatalog) {
       return Optional.empty();
     }
-    return current(new TableIdentifier(parts.get(size - 1), Option.apply(size > 1 ? parts.get(size - 2) : null)))
-        .map(table -> node instanceof UnresolvedRelation name && !name.isStreaming()
-            ? catalog.getRelation(asSparkReadsIt(table), name.options())
-            : session.sessionState().analyzer().ResolveRelations().apply(node));
+    return current(
+            new TableIdentifier(
+                parts.get(size - 1), Option.apply(size > 1 ? parts.get(size - 2) : null)))
+        .map(
+            table ->
+                node instanceof UnresolvedRelation name && !name.isStreaming()
+                    ? catalog.getRelation(asSparkReadsIt(table), name.options())
+                    : session.sessionState().analyzer().ResolveRelations().apply(node));
   }
 
   private static CatalogTable asSparkReadsIt(CatalogTable table) {
-return CaseClasses.copy(table, "schema", CharVarcharUtils.replaceCharVarcharWithStringInSchema(table.schema()));
-}
+    return CaseClasses.copy(
+        table, "schema", CharVarcharUtils.replaceCharVarcharWithStringInSchema(table.schema()));
+  }
 
-private Optional<CatalogTable> current(TableIdentifier name) {
+  private Optional<CatalogTable> current(TableIdentifier name) {
     // Other names cannot be a table's, and some metastores fail on them.
-    if (!name.table().matches("\\w+") || !name.database().forall(database -> database.matches("\\w+"))) {
+    if (!name.table().matches("\\w+")
+        || !name.database().forall(database -> database.matches("\\w+"))) {
       return Optional.empty();
     }
-    Map<TableIdentifier, Optional<CatalogTable>> known = byStatement.get(AnalysisContext.get().relationCache(), statement -> new HashMap<>());
+    Map<TableIdentifier, Optional<CatalogTable>> known =
+        byStatement.get(AnalysisContext.get().relationCache(), statement -> new HashMap<>());
     Optional<CatalogTable> table = known.get(name);
     if (table == null) {
       table = new PendingTables(session).forReading(name);

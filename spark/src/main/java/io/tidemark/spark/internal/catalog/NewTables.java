@@ -1,4 +1,5 @@
 package io.tidemark.spark.internal.catalog;
+
 import static io.tidemark.spark.internal.definition.Definitions.isManaged;
 
 import io.tidemark.core.internal.Locations;
@@ -20,7 +21,6 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.TableIdentifier;
 import org.apache.spark.sql.catalyst.catalog.CatalogStorageFormat;
 import org.apache.spark.sql.catalyst.catalog.CatalogTable;
-import org.apache.spark.sql.catalyst.catalog.CatalogTableType;
 import org.apache.spark.sql.catalyst.catalog.SessionCatalog;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.execution.command.CreateDataSourceTableAsSelectCommand;
@@ -154,6 +154,4 @@ final class NewTables {
     Supplier<Seq<Row>> own = () -> ((RunnableCommand) command).run(session);
     return location.isVacant() ? location.emptiedFor(own) : own.get();
   }
-
-  
 }

@@ -1,31 +1,35 @@
 package io.tidemark.spark.internal.catalog;
-import io.tidemark.spark.internal.definition.CatalogNote;
-import io.tidemark.core.internal.marker.CommitRecord;
-import io.tidemark.spark.internal.definition.StoredTable;
-import io.tidemark.core.internal.Storage;
-import io.tidemark.spark.internal.definition.Definitions;
-import io.tidemark.spark.internal.shim.CaseClasses;
+
+import io.tidemark.core.internal.Environment;
+import io.tidemark.core.internal.Lifetimes;
 import io.tidemark.core.internal.Locations;
-import org.apache.spark.sql.catalyst.TableIdentifier;
-import org.slf4j.Logger;
+import io.tidemark.core.internal.Stopwatch;
+import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.Text;
+import io.tidemark.core.internal.TransactionKey;
+import io.tidemark.core.internal.marker.CommitRecord;
+import io.tidemark.spark.internal.SparkSettings;
+import io.tidemark.spark.internal.definition.CatalogNote;
+import io.tidemark.spark.internal.definition.Definitions;
+import io.tidemark.spark.internal.definition.Pending;
+import io.tidemark.spark.internal.definition.StoredTable;
+import io.tidemark.spark.internal.shim.CaseClasses;
+import io.tidemark.spark.internal.shim.Scala;
 import io.tidemark.table.TidemarkTable;
 import java.io.IOException;
-import io.tidemark.core.internal.TransactionKey;
-import io.tidemark.core.internal.Environment;
-import io.tidemark.spark.internal.shim.Scala;
-import io.tidemark.core.internal.Text;
-import org.apache.spark.sql.SparkSession;
-import org.apache.hadoop.conf.Configuration;
-import java.util.Optional;
-import io.tidemark.spark.internal.SparkSettings;
-import org.apache.spark.sql.catalyst.catalog.CatalogTable;
-import io.tidemark.spark.internal.definition.Pending;
-import io.tidemark.core.internal.Stopwatch;
 import java.time.Duration;
-import io.tidemark.core.internal.Lifetimes;
+import java.util.Optional;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.TableIdentifier;
+import org.apache.spark.sql.catalyst.catalog.CatalogTable;
+import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Looks a table up, and first finishes or takes back a change of its definition that a dead driver has left. */
+/**
+ * Looks a table up, and first finishes or takes back a change of its definition that a dead driver
+ * has left.
+ */
 public final class PendingTables {
   private static final Logger LOG = LoggerFactory.getLogger(PendingTables.class);
   private static final Duration PAUSE = Duration.ofMillis(100);
@@ -47,14 +51,27 @@ public final class PendingTables {
   }
 
   /** Creates a missing table whose first files are committed in this directory. */
-  public void finishCreation(CatalogTable wanted, String directory, Storage storage) throws IOException {
+  public void finishCreation(CatalogTable wanted, String directory, Storage storage)
+      throws IOException {
     String root = Locations.anchor(directory);
     for (String id : CatalogLock.in(storage, root).keySet()) {
       Pending pending = new Pending(new TransactionKey(root, id), Pending.Role.NEW);
-      Optional<CommitRecord> commit = pending.commit(storage).filter(record -> CatalogNote.of(record).after().filter(table -> table.name().equals(wanted.qualifiedName())).isPresent());
+      Optional<CommitRecord> commit =
+          pending
+              .commit(storage)
+              .filter(
+                  record ->
+                      CatalogNote.of(record)
+                          .after()
+                          .filter(table -> table.name().equals(wanted.qualifiedName()))
+                          .isPresent());
       Stopwatch waited = storage.stopwatch();
       while (commit.isPresent() && Definitions.find(session, wanted.identifier()).isEmpty()) {
-        whenLocked(storage, pending, waited, () -> finish(wanted.identifier(), wanted, pending, commit.get()));
+        whenLocked(
+            storage,
+            pending,
+            waited,
+            () -> finish(wanted.identifier(), wanted, pending, commit.get()));
       }
     }
   }
@@ -71,7 +88,10 @@ public final class PendingTables {
         }
         Configuration conf = SparkSettings.hadoopConf(session, bearer);
         Storage storage = Storage.of(conf);
-        if (!isWriter && table.isPresent() && pending.equals(Pending.ofOld(pending.job(), bearer)) && pending.commit(storage).isEmpty()) {
+        if (!isWriter
+            && table.isPresent()
+            && pending.equals(Pending.ofOld(pending.job(), bearer))
+            && pending.commit(storage).isEmpty()) {
           return table;
         }
         whenLocked(storage, pending, waited, () -> resolve(name, pending, conf));
@@ -82,29 +102,41 @@ public final class PendingTables {
   }
 
   /** Runs the work, or else pauses. */
-  private static void whenLocked(Storage storage, Pending pending, Stopwatch waited, Environment.Step work) throws IOException {
+  private static void whenLocked(
+      Storage storage, Pending pending, Stopwatch waited, Environment.Step work)
+      throws IOException {
     try (CatalogLock lock = CatalogLock.tryAcquire(storage, pending.job()).orElse(null)) {
       if (lock != null) {
         work.run();
         lock.release();
       } else if (waited.hasReached(Lifetimes.SNAPSHOT)) {
-        throw new IOException("Transaction %s is still replacing the table. Try again when it has ended.".formatted(pending.job().id()));
+        throw new IOException(
+            "Transaction %s is still replacing the table. Try again when it has ended."
+                .formatted(pending.job().id()));
       } else {
         storage.environment().sleep(PAUSE);
       }
     }
   }
 
-  private void resolve(TableIdentifier name, Pending pending, Configuration conf) throws IOException {
+  private void resolve(TableIdentifier name, Pending pending, Configuration conf)
+      throws IOException {
     TransactionKey job = pending.job();
-    Optional<CatalogTable> bearer = Definitions.find(session, name).or(() -> Pending.findAside(session, name))
-        .filter(table -> Pending.of(table).filter(found -> found.job().equals(job)).isPresent());
+    Optional<CatalogTable> bearer =
+        Definitions.find(session, name)
+            .or(() -> Pending.findAside(session, name))
+            .filter(
+                table -> Pending.of(table).filter(found -> found.job().equals(job)).isPresent());
     if (bearer.isEmpty()) {
       return; // Its driver was alive.
     }
     Storage storage = Storage.of(conf);
-    if (storage.ledger().find(job).isEmpty() && storage.io().stat(job.heartbeatLocation()).isPresent()) {
-      TidemarkTable.of(job.root(), conf).abort(job.id(), "it fell silent while it was replacing a table that another statement needed");
+    if (storage.ledger().find(job).isEmpty()
+        && storage.io().stat(job.heartbeatLocation()).isPresent()) {
+      TidemarkTable.of(job.root(), conf)
+          .abort(
+              job.id(),
+              "it fell silent while it was replacing a table that another statement needed");
     }
     Optional<CommitRecord> commit = pending.commit(storage);
     if (commit.isPresent()) {
@@ -114,9 +146,17 @@ public final class PendingTables {
     }
   }
 
-  private void finish(TableIdentifier name, CatalogTable like, Pending pending, CommitRecord commit) {
-    LOG.warn("Transaction {} has committed, and left {} for the next statement to define.", pending.job().id(), Text.printable(name.unquotedString()));
+  private void finish(
+      TableIdentifier name, CatalogTable like, Pending pending, CommitRecord commit) {
+    LOG.warn(
+        "Transaction {} has committed, and left {} for the next statement to define.",
+        pending.job().id(),
+        Text.printable(name.unquotedString()));
     StoredTable after = CatalogNote.of(commit).after().orElseThrow();
-    new TableSwap(session, name, pending.job()).finish(CaseClasses.copy(after.toTable(like), "identifier", name), after.customPartitions(), commit.retainMs() > 0);
+    new TableSwap(session, name, pending.job())
+        .finish(
+            CaseClasses.copy(after.toTable(like), "identifier", name),
+            after.customPartitions(),
+            commit.retainMs() > 0);
   }
 }

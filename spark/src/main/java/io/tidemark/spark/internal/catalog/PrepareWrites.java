@@ -1,8 +1,8 @@
 package io.tidemark.spark.internal.catalog;
-import java.util.Map;
 
 import io.tidemark.spark.internal.read.Relations;
 import io.tidemark.spark.internal.shim.CaseClasses;
+import java.util.Map;
 import java.util.function.UnaryOperator;
 import org.apache.spark.sql.SaveMode;
 import org.apache.spark.sql.SparkSession;
@@ -42,6 +42,4 @@ final class PrepareWrites implements UnaryOperator<LogicalPlan> {
         ? CaseClasses.copyNode(insert, Map.of("fileIndex", Option.empty()))
         : insert;
   }
-
-  
 }

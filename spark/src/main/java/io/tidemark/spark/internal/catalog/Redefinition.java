@@ -1,23 +1,24 @@
 package io.tidemark.spark.internal.catalog;
-import io.tidemark.spark.internal.definition.CatalogNote;
-import io.tidemark.spark.internal.definition.StoredTable;
-import org.apache.spark.sql.internal.SQLConf;
-import org.jspecify.annotations.Nullable;
-import io.tidemark.core.internal.Storage;
-import io.tidemark.spark.internal.definition.Definitions;
-import java.util.Map;
-import org.apache.spark.sql.catalyst.TableIdentifier;
-import java.util.List;
-import java.io.IOException;
-import io.tidemark.core.internal.TransactionKey;
-import org.apache.spark.sql.SparkSession;
-import java.util.HashMap;
-import java.util.Optional;
-import java.util.Set;
+
 import io.tidemark.commit.internal.CatalogStep;
 import io.tidemark.commit.internal.WriteContext;
-import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 import io.tidemark.core.FileInfo;
+import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.TransactionKey;
+import io.tidemark.spark.internal.definition.CatalogNote;
+import io.tidemark.spark.internal.definition.Definitions;
+import io.tidemark.spark.internal.definition.StoredTable;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.TableIdentifier;
+import org.apache.spark.sql.catalyst.catalog.CatalogTable;
+import org.apache.spark.sql.internal.SQLConf;
+import org.jspecify.annotations.Nullable;
 
 /** Gives a table another definition with a commit, or its first one. */
 public final class Redefinition implements CatalogStep {
@@ -38,7 +39,13 @@ public final class Redefinition implements CatalogStep {
   }
 
   /** {@code old} is the entry that the job was planned for. */
-  public Redefinition(SparkSession session, WriteContext context, Optional<CatalogTable> old, CatalogTable definition, Map<String, String> customPartitions, Check lastCheck) {
+  public Redefinition(
+      SparkSession session,
+      WriteContext context,
+      Optional<CatalogTable> old,
+      CatalogTable definition,
+      Map<String, String> customPartitions,
+      Check lastCheck) {
     this.session = session;
     this.storage = context.storage();
     this.old = old;
@@ -49,15 +56,19 @@ public final class Redefinition implements CatalogStep {
   }
 
   @Override
-  public String beforeRecord(TransactionKey job, Set<String> writtenDirectories) throws IOException {
+  public String beforeRecord(TransactionKey job, Set<String> writtenDirectories)
+      throws IOException {
     TableIdentifier name = definition.identifier();
     new PendingTables(session).forWriting(name);
-    lock = CatalogLock.tryAcquire(storage, job).orElseThrow(() -> new IOException("Somebody else holds the job's own lock"));
+    lock =
+        CatalogLock.tryAcquire(storage, job)
+            .orElseThrow(() -> new IOException("Somebody else holds the job's own lock"));
     Map<String, List<FileInfo>> others = new HashMap<>(CatalogLock.in(storage, job.root()));
     others.remove(job.id());
     Optional<CatalogTable> now = Definitions.find(session, name);
     if (CatalogLock.isHeld(storage, others.values().stream().flatMap(List::stream).toList())
-        || now.isPresent() != old.isPresent() || (now.isPresent() && !Definitions.haveOneLayout(old.get(), now.get()))) {
+        || now.isPresent() != old.isPresent()
+        || (now.isPresent() && !Definitions.haveOneLayout(old.get(), now.get()))) {
       throw CatalogPartitions.changedMeanwhile(definition);
     }
     swap = new TableSwap(session, name, job);
@@ -65,9 +76,15 @@ public final class Redefinition implements CatalogStep {
     swap.tryOut(definition);
     lastCheck.of(job);
     SQLConf conf = session.sessionState().conf();
-    return new CatalogNote(Map.of(), Map.of(),
-        now.map(table -> StoredTable.of(table, new CatalogPartitions(session, table).custom(Map.of()), conf)),
-        Optional.of(StoredTable.of(definition, customPartitions, conf))).text();
+    return new CatalogNote(
+            Map.of(),
+            Map.of(),
+            now.map(
+                table ->
+                    StoredTable.of(
+                        table, new CatalogPartitions(session, table).custom(Map.of()), conf)),
+            Optional.of(StoredTable.of(definition, customPartitions, conf)))
+        .text();
   }
 
   @Override

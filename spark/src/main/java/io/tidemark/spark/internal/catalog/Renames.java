@@ -1,4 +1,5 @@
 package io.tidemark.spark.internal.catalog;
+
 import static io.tidemark.spark.internal.definition.Definitions.isManaged;
 
 import io.tidemark.core.internal.Locations;
@@ -15,7 +16,6 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.TableIdentifier;
 import org.apache.spark.sql.catalyst.catalog.CatalogTable;
-import org.apache.spark.sql.catalyst.catalog.CatalogTableType;
 import org.apache.spark.sql.catalyst.catalog.ExternalCatalogUtils;
 import org.apache.spark.sql.catalyst.catalog.InMemoryCatalog;
 import org.apache.spark.sql.catalyst.catalog.SessionCatalog;
@@ -150,6 +150,4 @@ final class Renames {
   private static boolean isWithin(Path path, Path directory) {
     return Locations.isWithin(Locations.of(path), Locations.of(directory));
   }
-
-  
 }

@@ -1,26 +1,29 @@
 package io.tidemark.spark.internal.catalog;
+
 import static java.util.stream.Collectors.toMap;
-import io.tidemark.spark.internal.definition.CatalogNote;
-import java.util.List;
-import io.tidemark.core.internal.Storage;
-import io.tidemark.spark.internal.definition.Definitions;
-import java.util.TreeMap;
-import java.util.Map;
-import java.util.HashSet;
+
+import io.tidemark.commit.internal.CatalogStep;
 import io.tidemark.core.internal.Locations;
-import java.io.IOException;
+import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.TransactionKey;
+import io.tidemark.spark.internal.definition.CatalogNote;
+import io.tidemark.spark.internal.definition.Definitions;
 import io.tidemark.spark.internal.shim.Scala;
-import org.apache.spark.sql.SparkSession;
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import io.tidemark.commit.internal.CatalogStep;
+import java.util.TreeMap;
 import java.util.function.Function;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 
 /**
  * How the catalog follows a commit that leaves the table's definition as it is. New partitions are
- * registered before the record, since an empty one harms nobody, and emptied ones are dropped after it.
+ * registered before the record, since an empty one harms nobody, and emptied ones are dropped after
+ * it.
  */
 public final class TableStep implements CatalogStep {
   private final SparkSession session;
@@ -39,9 +42,13 @@ public final class TableStep implements CatalogStep {
    * @param wanted gives those that must exist, from the directories that got files
    * @param emptied gives those that may be left without files, from the paths of the rest
    */
-  private record Change(Map<String, String> spec, Function<Set<String>, Map<String, String>> wanted, Function<Set<String>, Map<String, String>> emptied) {}
+  private record Change(
+      Map<String, String> spec,
+      Function<Set<String>, Map<String, String>> wanted,
+      Function<Set<String>, Map<String, String>> emptied) {}
 
-  private TableStep(SparkSession session, Storage storage, CatalogTable table, Optional<Change> change) {
+  private TableStep(
+      SparkSession session, Storage storage, CatalogTable table, Optional<Change> change) {
     this.session = session;
     this.storage = storage;
     this.table = table;
@@ -54,34 +61,66 @@ public final class TableStep implements CatalogStep {
     return new TableStep(session, storage, table, Optional.empty());
   }
 
-  /** For an insert with these static values. {@code custom} has the locations that its tasks were given. */
-  public static TableStep ofInsert(SparkSession session, Storage storage, CatalogTable table, Map<String, String> spec, Map<String, String> custom, boolean isStaticOverwrite) {
+  /**
+   * For an insert with these static values. {@code custom} has the locations that its tasks were
+   * given.
+   */
+  public static TableStep ofInsert(
+      SparkSession session,
+      Storage storage,
+      CatalogTable table,
+      Map<String, String> spec,
+      Map<String, String> custom,
+      boolean isStaticOverwrite) {
     String top = new CatalogPartitions(session, table).top();
     List<String> columns = Scala.list(table.partitionColumnNames());
-    Function<Set<String>, Map<String, String>> wanted = written -> {
-      Map<String, String> all = new TreeMap<>(custom);
-      all.values().retainAll(written);
-      Set<String> elsewhere = Set.copyOf(all.values());
-      written.stream().filter(each -> !elsewhere.contains(each)).forEach(each -> all.put(Locations.relative(top, each), ""));
-      if (written.isEmpty() && spec.size() == columns.size()) {
-        String path = CatalogPartitions.pathOf(columns, spec);
-        all.put(path, custom.getOrDefault(path, ""));
-      }
-      return all;
-    };
-    return new TableStep(session, storage, table, Optional.of(new Change(spec, wanted,
-        rest -> isStaticOverwrite ? rest.stream().collect(toMap(path -> path, path -> custom.getOrDefault(path, ""))) : Map.of())));
+    Function<Set<String>, Map<String, String>> wanted =
+        written -> {
+          Map<String, String> all = new TreeMap<>(custom);
+          all.values().retainAll(written);
+          Set<String> elsewhere = Set.copyOf(all.values());
+          written.stream()
+              .filter(each -> !elsewhere.contains(each))
+              .forEach(each -> all.put(Locations.relative(top, each), ""));
+          if (written.isEmpty() && spec.size() == columns.size()) {
+            String path = CatalogPartitions.pathOf(columns, spec);
+            all.put(path, custom.getOrDefault(path, ""));
+          }
+          return all;
+        };
+    return new TableStep(
+        session,
+        storage,
+        table,
+        Optional.of(
+            new Change(
+                spec,
+                wanted,
+                rest ->
+                    isStaticOverwrite
+                        ? rest.stream()
+                            .collect(toMap(path -> path, path -> custom.getOrDefault(path, "")))
+                        : Map.of())));
   }
 
   /** For the revert of a commit that made this note. */
-  public static TableStep undoing(SparkSession session, Storage storage, CatalogTable table, CatalogNote note) {
-    return new TableStep(session, storage, table, Optional.of(new Change(Map.of(), written -> note.dropped(), rest -> note.added()))
-        .filter(change -> Definitions.tracksPartitions(session, table)));
+  public static TableStep undoing(
+      SparkSession session, Storage storage, CatalogTable table, CatalogNote note) {
+    return new TableStep(
+        session,
+        storage,
+        table,
+        Optional.of(new Change(Map.of(), written -> note.dropped(), rest -> note.added()))
+            .filter(change -> Definitions.tracksPartitions(session, table)));
   }
 
   @Override
-  public String beforeRecord(TransactionKey job, Set<String> writtenDirectories) throws IOException {
-    if (new PendingTables(session).forWriting(table.identifier()).filter(now -> Definitions.fits(table, now)).isEmpty()) {
+  public String beforeRecord(TransactionKey job, Set<String> writtenDirectories)
+      throws IOException {
+    if (new PendingTables(session)
+        .forWriting(table.identifier())
+        .filter(now -> Definitions.fits(table, now))
+        .isEmpty()) {
       session.sessionState().catalog().refreshTable(table.identifier());
       throw CatalogPartitions.changedMeanwhile(table);
     }
@@ -101,8 +140,12 @@ public final class TableStep implements CatalogStep {
   public void afterRecord(Outcome outcome) throws IOException {
     if (outcome == Outcome.ABORTED) {
       partitions.dropIfUnused(added, storage);
-    } else if (outcome == Outcome.COMMITTED && change.isPresent()
-        && new PendingTables(session).forReading(table.identifier()).filter(now -> Definitions.fits(table, now)).isPresent()) {
+    } else if (outcome == Outcome.COMMITTED
+        && change.isPresent()
+        && new PendingTables(session)
+            .forReading(table.identifier())
+            .filter(now -> Definitions.fits(table, now))
+            .isPresent()) {
       // Another job may have dropped one, and died before it looked again.
       partitions.add(wantedBeside(partitions.paths(change.get().spec())));
       partitions.dropIfUnused(emptied, storage);

@@ -1,21 +1,22 @@
 package io.tidemark.spark.internal.catalog;
-import org.apache.spark.sql.execution.command.CommandUtils;
-import io.tidemark.spark.internal.definition.Definitions;
-import java.util.Map;
-import io.tidemark.spark.internal.shim.CaseClasses;
+
 import io.tidemark.core.internal.Locations;
-import org.apache.spark.sql.catalyst.TableIdentifier;
-import org.slf4j.Logger;
-import io.tidemark.core.internal.TransactionKey;
-import org.apache.spark.sql.catalyst.catalog.SessionCatalog;
-import io.tidemark.spark.internal.shim.Scala;
-import org.apache.spark.sql.execution.command.RepairTableCommand;
 import io.tidemark.core.internal.Text;
-import org.apache.spark.sql.SparkSession;
-import java.util.Optional;
-import org.apache.spark.sql.catalyst.catalog.CatalogTableType;
-import org.apache.spark.sql.catalyst.catalog.CatalogTable;
+import io.tidemark.core.internal.TransactionKey;
+import io.tidemark.spark.internal.definition.Definitions;
 import io.tidemark.spark.internal.definition.Pending;
+import io.tidemark.spark.internal.shim.CaseClasses;
+import io.tidemark.spark.internal.shim.Scala;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.TableIdentifier;
+import org.apache.spark.sql.catalyst.catalog.CatalogTable;
+import org.apache.spark.sql.catalyst.catalog.CatalogTableType;
+import org.apache.spark.sql.catalyst.catalog.SessionCatalog;
+import org.apache.spark.sql.execution.command.CommandUtils;
+import org.apache.spark.sql.execution.command.RepairTableCommand;
+import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
@@ -54,7 +55,12 @@ public final class TableSwap {
   /** Fails if the catalog would refuse the definition, which must be known before the commit. */
   void tryOut(CatalogTable definition) {
     dropAside(false);
-    catalog.createTable(as(CatalogTableType.EXTERNAL(), CaseClasses.copy(definition, "identifier", Pending.aside(name))), false, false);
+    catalog.createTable(
+        as(
+            CatalogTableType.EXTERNAL(),
+            CaseClasses.copy(definition, "identifier", Pending.aside(name))),
+        false,
+        false);
     dropAside(false);
   }
 
@@ -63,66 +69,96 @@ public final class TableSwap {
     dropAside(false);
     // Renaming a managed table would move its directory.
     makeExternal(name, false);
-    catalog.externalCatalog().renameTable(name.database().get(), name.table(), Pending.aside(name).table());
+    catalog
+        .externalCatalog()
+        .renameTable(name.database().get(), name.table(), Pending.aside(name).table());
   }
 
   /** For a transaction that has committed. */
   void finish(CatalogTable definition, Map<String, String> customPartitions, boolean retainsFiles) {
-    underWay(() -> {
-      Optional<CatalogTable> table = Definitions.find(session, name);
-      Optional<Pending> pending = table.flatMap(Pending::of).filter(found -> found.job().equals(job));
-      if (table.isPresent() && pending.isEmpty()) {
-        if (Definitions.haveOneLayout(table.get(), definition)) {
-          return; // Somebody has finished it while this process was paused.
-        }
-        announce(table.get());
-      }
-      if (pending.filter(found -> found.role() == Pending.Role.NEW).isEmpty()) {
-        if (table.isPresent()) {
-          CommandUtils.uncacheTableOrView(classic(), name);
-          setAside();
-        }
-        catalog.createTable(new Pending(job, Pending.Role.NEW).on(CaseClasses.copy(definition, "identifier", name)), false, false);
-      }
-      catalog.refreshTable(name);
-      addPartitions(customPartitions);
-      dropAside(Pending.findAside(session, name).filter(old -> takesItsFiles(old, definition, retainsFiles)).isPresent());
-      catalog.alterTable(Pending.without(Definitions.find(session, name).orElseThrow()));
-      CommandUtils.updateTableStats(classic(), definition);
-    });
+    underWay(
+        () -> {
+          Optional<CatalogTable> table = Definitions.find(session, name);
+          Optional<Pending> pending =
+              table.flatMap(Pending::of).filter(found -> found.job().equals(job));
+          if (table.isPresent() && pending.isEmpty()) {
+            if (Definitions.haveOneLayout(table.get(), definition)) {
+              return; // Somebody has finished it while this process was paused.
+            }
+            announce(table.get());
+          }
+          if (pending.filter(found -> found.role() == Pending.Role.NEW).isEmpty()) {
+            if (table.isPresent()) {
+              CommandUtils.uncacheTableOrView(classic(), name);
+              setAside();
+            }
+            catalog.createTable(
+                new Pending(job, Pending.Role.NEW)
+                    .on(CaseClasses.copy(definition, "identifier", name)),
+                false,
+                false);
+          }
+          catalog.refreshTable(name);
+          addPartitions(customPartitions);
+          dropAside(
+              Pending.findAside(session, name)
+                  .filter(old -> takesItsFiles(old, definition, retainsFiles))
+                  .isPresent());
+          catalog.alterTable(Pending.without(Definitions.find(session, name).orElseThrow()));
+          CommandUtils.updateTableStats(classic(), definition);
+        });
   }
 
   /** For a transaction that never will. */
   public void takeBack() {
     if (Definitions.find(session, name).isEmpty() && Pending.findAside(session, name).isPresent()) {
-      catalog.externalCatalog().renameTable(name.database().get(), Pending.aside(name).table(), name.table());
+      catalog
+          .externalCatalog()
+          .renameTable(name.database().get(), Pending.aside(name).table(), name.table());
     }
     dropAside(false);
-    Definitions.find(session, name).ifPresent(table -> Pending.of(table).filter(found -> found.job().equals(job)).ifPresent(pending ->
-        catalog.alterTable(Pending.without(pending.role() == Pending.Role.OLD_MANAGED ? as(CatalogTableType.MANAGED(), table) : table))));
+    Definitions.find(session, name)
+        .ifPresent(
+            table ->
+                Pending.of(table)
+                    .filter(found -> found.job().equals(job))
+                    .ifPresent(
+                        pending ->
+                            catalog.alterTable(
+                                Pending.without(
+                                    pending.role() == Pending.Role.OLD_MANAGED
+                                        ? as(CatalogTableType.MANAGED(), table)
+                                        : table))));
     catalog.refreshTable(name);
   }
 
   private void addPartitions(Map<String, String> custom) {
     CatalogTable table = Definitions.find(session, name).orElseThrow();
-    if (table.partitionColumnNames().nonEmpty() && session.sessionState().conf().manageFilesourcePartitions()) {
+    if (table.partitionColumnNames().nonEmpty()
+        && session.sessionState().conf().manageFilesourcePartitions()) {
       if (!custom.isEmpty()) {
         catalog.alterTable(CaseClasses.copy(table, "tracksPartitionsInCatalog", true));
         new CatalogPartitions(session, table).add(custom);
       }
-      new PartitionRepair(session, new RepairTableCommand(name, true, false, "MSCK REPAIR TABLE")).run();
+      new PartitionRepair(session, new RepairTableCommand(name, true, false, "MSCK REPAIR TABLE"))
+          .run();
     }
   }
 
   /** As in stock Spark, a managed table that moves leaves nothing behind. */
-  private static boolean takesItsFiles(CatalogTable old, CatalogTable definition, boolean retainsFiles) {
+  private static boolean takesItsFiles(
+      CatalogTable old, CatalogTable definition, boolean retainsFiles) {
     String from = Definitions.location(old).orElseThrow();
     String to = Definitions.location(definition).orElseThrow();
-    if (Pending.of(old).orElseThrow().role() != Pending.Role.OLD_MANAGED || Locations.isWithin(from, to) || Locations.isWithin(to, from)) {
+    if (Pending.of(old).orElseThrow().role() != Pending.Role.OLD_MANAGED
+        || Locations.isWithin(from, to)
+        || Locations.isWithin(to, from)) {
       return false;
     }
     if (retainsFiles) {
-      LOG.warn("The table has moved. Its old files are retained in {}, for you to delete.", Text.printable(from));
+      LOG.warn(
+          "The table has moved. Its old files are retained in {}, for you to delete.",
+          Text.printable(from));
     }
     return !retainsFiles;
   }
@@ -143,20 +179,36 @@ public final class TableSwap {
   private void makeExternal(TableIdentifier which, boolean isForDropping) {
     CatalogTable table = Definitions.find(session, which).orElseThrow();
     if (ownsFiles(table, isForDropping)) {
-      catalog.alterTable(as(CatalogTableType.EXTERNAL(), isForDropping ? CaseClasses.copy(table, "properties", Scala.with(table.properties(), PURGE, "false")) : table));
+      catalog.alterTable(
+          as(
+              CatalogTableType.EXTERNAL(),
+              isForDropping
+                  ? CaseClasses.copy(
+                      table, "properties", Scala.with(table.properties(), PURGE, "false"))
+                  : table));
       if (ownsFiles(Definitions.find(session, which).orElseThrow(), isForDropping)) {
-        throw new IllegalStateException(Text.printable("The catalog does not let %s become an external table, so its entry cannot be replaced without deleting its files.".formatted(which.unquotedString())));
+        throw new IllegalStateException(
+            Text.printable(
+                "The catalog does not let %s become an external table, so its entry cannot be replaced without deleting its files."
+                    .formatted(which.unquotedString())));
       }
     }
   }
 
   private static boolean ownsFiles(CatalogTable table, boolean isForDropping) {
-    return Definitions.isManaged(table) || (isForDropping && table.properties().get(PURGE).exists("true"::equalsIgnoreCase));
+    return Definitions.isManaged(table)
+        || (isForDropping && table.properties().get(PURGE).exists("true"::equalsIgnoreCase));
   }
 
   /** Hive goes by a property that Spark hides, and hands back. */
   private static CatalogTable as(CatalogTableType type, CatalogTable table) {
-    return CaseClasses.copy(table, Map.of("tableType", type, "ignoredProperties", Scala.without(table.ignoredProperties(), "EXTERNAL")));
+    return CaseClasses.copy(
+        table,
+        Map.of(
+            "tableType",
+            type,
+            "ignoredProperties",
+            Scala.without(table.ignoredProperties(), "EXTERNAL")));
   }
 
   private org.apache.spark.sql.classic.SparkSession classic() {

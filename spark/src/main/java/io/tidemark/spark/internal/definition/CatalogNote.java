@@ -1,9 +1,10 @@
 package io.tidemark.spark.internal.definition;
+
 import io.tidemark.core.internal.marker.CommitRecord;
-import java.util.Optional;
-import org.apache.spark.sql.types.MetadataBuilder;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.spark.sql.types.Metadata;
+import org.apache.spark.sql.types.MetadataBuilder;
 
 /**
  * What a record says of the catalog, so that others can finish or undo its change. Partitions are
@@ -12,7 +13,11 @@ import org.apache.spark.sql.types.Metadata;
  * @param before the definition that the commit replaces
  * @param after the one that it brings
  */
-public record CatalogNote(Map<String, String> added, Map<String, String> dropped, Optional<StoredTable> before, Optional<StoredTable> after) {
+public record CatalogNote(
+    Map<String, String> added,
+    Map<String, String> dropped,
+    Optional<StoredTable> before,
+    Optional<StoredTable> after) {
   public static CatalogNote ofPartitions(Map<String, String> added, Map<String, String> dropped) {
     return new CatalogNote(added, dropped, Optional.empty(), Optional.empty());
   }
@@ -20,7 +25,11 @@ public record CatalogNote(Map<String, String> added, Map<String, String> dropped
   public static CatalogNote of(CommitRecord record) {
     String text = record.notes().catalog();
     Metadata json = text.isEmpty() ? Metadata.empty() : Metadata.fromJson(text);
-    return new CatalogNote(StoredTable.mapIn(json, "added"), StoredTable.mapIn(json, "dropped"), tableIn(json, "before"), tableIn(json, "after"));
+    return new CatalogNote(
+        StoredTable.mapIn(json, "added"),
+        StoredTable.mapIn(json, "dropped"),
+        tableIn(json, "before"),
+        tableIn(json, "after"));
   }
 
   /** Empty if nothing changes. */
@@ -28,13 +37,18 @@ public record CatalogNote(Map<String, String> added, Map<String, String> dropped
     if (added.isEmpty() && dropped.isEmpty() && after.isEmpty()) {
       return "";
     }
-    MetadataBuilder json = new MetadataBuilder().putMetadata("added", StoredTable.json(added)).putMetadata("dropped", StoredTable.json(dropped));
+    MetadataBuilder json =
+        new MetadataBuilder()
+            .putMetadata("added", StoredTable.json(added))
+            .putMetadata("dropped", StoredTable.json(dropped));
     before.ifPresent(table -> json.putMetadata("before", table.json()));
     after.ifPresent(table -> json.putMetadata("after", table.json()));
     return json.build().json();
   }
 
   private static Optional<StoredTable> tableIn(Metadata json, String field) {
-    return json.contains(field) ? Optional.of(new StoredTable(json.getMetadata(field))) : Optional.empty();
+    return json.contains(field)
+        ? Optional.of(new StoredTable(json.getMetadata(field)))
+        : Optional.empty();
   }
 }

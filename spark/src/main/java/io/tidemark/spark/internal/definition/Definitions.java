@@ -1,34 +1,41 @@
 package io.tidemark.spark.internal.definition;
-import org.apache.spark.sql.types.StructType;
-import java.util.List;
-import org.apache.spark.sql.types.StructField;
-import java.util.Map;
-import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
-import io.tidemark.spark.internal.shim.CaseClasses;
+
 import io.tidemark.core.internal.Locations;
+import io.tidemark.core.internal.SettingKeys;
+import io.tidemark.spark.internal.shim.CaseClasses;
+import io.tidemark.spark.internal.shim.Scala;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.TableIdentifier;
 import org.apache.spark.sql.catalyst.analysis.NoSuchNamespaceException;
-import org.apache.spark.sql.catalyst.catalog.SessionCatalog;
-import io.tidemark.spark.internal.shim.Scala;
-import org.apache.spark.sql.SparkSession;
-import java.util.HashMap;
-import java.util.Optional;
-import org.apache.spark.sql.catalyst.catalog.CatalogTableType;
-import org.apache.spark.sql.types.DataType;
-import io.tidemark.core.internal.SettingKeys;
-import java.util.Set;
-import org.apache.spark.sql.execution.command.DDLUtils;
+import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
 import org.apache.spark.sql.catalyst.catalog.CatalogTable;
+import org.apache.spark.sql.catalyst.catalog.CatalogTableType;
+import org.apache.spark.sql.catalyst.catalog.SessionCatalog;
 import org.apache.spark.sql.catalyst.util.CharVarcharUtils;
-import java.util.Locale;
-import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.execution.command.DDLUtils;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
 
 /** Looks tables up, and compares their definitions. */
 public final class Definitions {
   private static final Set<String> SELF_DESCRIBING = Set.of("parquet", "orc");
 
   /** Options that do not change how a file is read. */
-  private static final Set<String> OF_WRITERS = Set.of("path", "serialization.format", "compression", "partitionoverwritemode", "maxrecordsperfile");
+  private static final Set<String> OF_WRITERS =
+      Set.of(
+          "path",
+          "serialization.format",
+          "compression",
+          "partitionoverwritemode",
+          "maxrecordsperfile");
 
   private Definitions() {}
 
@@ -37,7 +44,8 @@ public final class Definitions {
     SessionCatalog catalog = session.sessionState().catalog();
     TableIdentifier qualified = catalog.qualifyIdentifier(name);
     try {
-      CatalogTable table = catalog.externalCatalog().getTable(qualified.database().get(), qualified.table());
+      CatalogTable table =
+          catalog.externalCatalog().getTable(qualified.database().get(), qualified.table());
       return Optional.of(CaseClasses.copy(table, "identifier", qualified));
     } catch (Exception e) { // Scala does not declare them.
       if (e instanceof NoSuchTableException || e instanceof NoSuchNamespaceException) {
@@ -47,7 +55,10 @@ public final class Definitions {
     }
   }
 
-  /** Whether what was planned for one definition still holds under a later one, which may have more columns. */
+  /**
+   * Whether what was planned for one definition still holds under a later one, which may have more
+   * columns.
+   */
   public static boolean fits(CatalogTable earlier, CatalogTable later) {
     List<StructField> columns = List.of(later.dataSchema().fields());
     int count = earlier.dataSchema().size();
@@ -56,8 +67,11 @@ public final class Definitions {
         && earlier.bucketSpec().equals(later.bucketSpec())
         && areAlike(earlier.partitionSchema(), later.partitionSchema())
         && count <= columns.size()
-        && areAlike(earlier.dataSchema(), new StructType(columns.subList(0, count).toArray(StructField[]::new)))
-        && (SELF_DESCRIBING.contains(format(earlier)) || readOptions(earlier).equals(readOptions(later)));
+        && areAlike(
+            earlier.dataSchema(),
+            new StructType(columns.subList(0, count).toArray(StructField[]::new)))
+        && (SELF_DESCRIBING.contains(format(earlier))
+            || readOptions(earlier).equals(readOptions(later)));
   }
 
   public static boolean haveOneLayout(CatalogTable one, CatalogTable other) {
@@ -80,7 +94,9 @@ public final class Definitions {
   }
 
   public static boolean tracksPartitions(SparkSession session, CatalogTable table) {
-    return table.partitionColumnNames().nonEmpty() && table.tracksPartitionsInCatalog() && session.sessionState().conf().manageFilesourcePartitions();
+    return table.partitionColumnNames().nonEmpty()
+        && table.tracksPartitionsInCatalog()
+        && session.sessionState().conf().manageFilesourcePartitions();
   }
 
   /** Empty for a view. */
@@ -90,23 +106,29 @@ public final class Definitions {
 
   private static String format(CatalogTable table) {
     String provider = table.provider().getOrElse(() -> "");
-    return DDLUtils.isHiveTable(table) ? table.storage().serde().toString() : provider.toLowerCase(Locale.ROOT);
+    return DDLUtils.isHiveTable(table)
+        ? table.storage().serde().toString()
+        : provider.toLowerCase(Locale.ROOT);
   }
 
   private static boolean areAlike(StructType one, StructType other) {
     return DataType.equalsIgnoreCaseAndNullability(
-        CharVarcharUtils.replaceCharVarcharWithStringInSchema(one), CharVarcharUtils.replaceCharVarcharWithStringInSchema(other));
+        CharVarcharUtils.replaceCharVarcharWithStringInSchema(one),
+        CharVarcharUtils.replaceCharVarcharWithStringInSchema(other));
   }
 
   private static Map<String, String> readOptions(CatalogTable table) {
     Map<String, String> options = options(table);
-    options.keySet().removeIf(key -> OF_WRITERS.contains(key) || SettingKeys.plain(key).isPresent());
+    options
+        .keySet()
+        .removeIf(key -> OF_WRITERS.contains(key) || SettingKeys.plain(key).isPresent());
     return options;
   }
 
   private static Map<String, String> options(CatalogTable table) {
     Map<String, String> options = new HashMap<>();
-    Scala.javaMap(table.storage().properties()).forEach((key, value) -> options.put(key.toLowerCase(Locale.ROOT), value));
+    Scala.javaMap(table.storage().properties())
+        .forEach((key, value) -> options.put(key.toLowerCase(Locale.ROOT), value));
     return options;
   }
 }

@@ -1,17 +1,18 @@
 package io.tidemark.spark.internal.definition;
+
 import io.tidemark.core.internal.Decision;
-import io.tidemark.core.internal.marker.CommitRecord;
 import io.tidemark.core.internal.Storage;
-import io.tidemark.spark.internal.shim.CaseClasses;
-import org.apache.spark.sql.catalyst.TableIdentifier;
-import java.io.IOException;
-import io.tidemark.core.internal.TransactionKey;
-import org.apache.spark.sql.catalyst.catalog.SessionCatalog;
-import io.tidemark.spark.internal.shim.Scala;
 import io.tidemark.core.internal.Text;
-import org.apache.spark.sql.SparkSession;
+import io.tidemark.core.internal.TransactionKey;
+import io.tidemark.core.internal.marker.CommitRecord;
+import io.tidemark.spark.internal.shim.CaseClasses;
+import io.tidemark.spark.internal.shim.Scala;
+import java.io.IOException;
 import java.util.Optional;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.TableIdentifier;
 import org.apache.spark.sql.catalyst.catalog.CatalogTable;
+import org.apache.spark.sql.catalyst.catalog.SessionCatalog;
 
 /**
  * A table's property while a transaction changes its definition. It leads whoever finds it to the
@@ -21,8 +22,15 @@ public record Pending(TransactionKey job, Role role) {
   private static final String KEY = "tidemark.internal.pending";
   private static final String ASIDE = "__tidemark_old";
 
-  /** Which entry bears the property. The old one is made external, so that dropping it deletes no file. */
-  public enum Role { OLD_MANAGED, OLD_EXTERNAL, NEW }
+  /**
+   * Which entry bears the property. The old one is made external, so that dropping it deletes no
+   * file.
+   */
+  public enum Role {
+    OLD_MANAGED,
+    OLD_EXTERNAL,
+    NEW
+  }
 
   public static Pending ofOld(TransactionKey job, CatalogTable table) {
     return new Pending(job, Definitions.isManaged(table) ? Role.OLD_MANAGED : Role.OLD_EXTERNAL);
@@ -33,7 +41,8 @@ public record Pending(TransactionKey job, Role role) {
     String name = table.identifier().table();
     return Scala.optional(table.properties().get(KEY))
         .map(value -> value.split(" ", 4))
-        .filter(parts -> parts.length == 4 && (name.equals(parts[2]) || name.equals(parts[2] + ASIDE)))
+        .filter(
+            parts -> parts.length == 4 && (name.equals(parts[2]) || name.equals(parts[2] + ASIDE)))
         .map(parts -> new Pending(new TransactionKey(parts[3], parts[1]), Role.valueOf(parts[0])));
   }
 
@@ -56,18 +65,32 @@ public record Pending(TransactionKey job, Role role) {
   }
 
   /** Why files that were listed just now cannot be read by a definition, if they cannot. */
-  public static Optional<String> whyStale(SparkSession session, CatalogTable planned, Storage storage) throws IOException {
+  public static Optional<String> whyStale(
+      SparkSession session, CatalogTable planned, Storage storage) throws IOException {
     TableIdentifier name = planned.identifier();
     // A third look, since the change may end between the first two.
-    CatalogTable now = Definitions.find(session, name).or(() -> findAside(session, name)).or(() -> Definitions.find(session, name)).orElse(null);
+    CatalogTable now =
+        Definitions.find(session, name)
+            .or(() -> findAside(session, name))
+            .or(() -> Definitions.find(session, name))
+            .orElse(null);
     if (now == null) {
       return Optional.empty();
     }
     Optional<Pending> pending = of(now);
-    Optional<CommitRecord> commit = pending.isPresent() ? pending.get().commit(storage) : Optional.empty();
-    CatalogTable current = commit.flatMap(record -> CatalogNote.of(record).after()).map(after -> after.toTable(now)).orElse(now);
-    return Definitions.fits(planned, current) ? Optional.empty()
-        : Optional.of(Text.printable("The table %s has been replaced or redefined since this query was analyzed. Make the DataFrame or view again.".formatted(name.unquotedString())));
+    Optional<CommitRecord> commit =
+        pending.isPresent() ? pending.get().commit(storage) : Optional.empty();
+    CatalogTable current =
+        commit
+            .flatMap(record -> CatalogNote.of(record).after())
+            .map(after -> after.toTable(now))
+            .orElse(now);
+    return Definitions.fits(planned, current)
+        ? Optional.empty()
+        : Optional.of(
+            Text.printable(
+                "The table %s has been replaced or redefined since this query was analyzed. Make the DataFrame or view again."
+                    .formatted(name.unquotedString())));
   }
 
   public CatalogTable on(CatalogTable table) {

@@ -1,21 +1,22 @@
 package io.tidemark.spark.internal.definition;
-import org.apache.spark.sql.types.Metadata;
-import org.apache.spark.sql.internal.SQLConf;
-import java.util.Map;
-import scala.Product;
-import java.util.TreeMap;
-import org.apache.spark.sql.types.MetadataBuilder;
-import org.apache.spark.sql.catalyst.catalog.BucketSpec;
-import io.tidemark.spark.internal.shim.CaseClasses;
-import java.net.URI;
-import java.util.List;
-import io.tidemark.spark.internal.shim.Scala;
-import java.util.HashMap;
-import org.apache.spark.sql.catalyst.catalog.CatalogTableType;
-import org.apache.spark.sql.types.DataType;
+
 import io.tidemark.spark.internal.SparkSettings;
-import scala.Option;
+import io.tidemark.spark.internal.shim.CaseClasses;
+import io.tidemark.spark.internal.shim.Scala;
+import java.net.URI;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.apache.spark.sql.catalyst.catalog.BucketSpec;
 import org.apache.spark.sql.catalyst.catalog.CatalogTable;
+import org.apache.spark.sql.catalyst.catalog.CatalogTableType;
+import org.apache.spark.sql.internal.SQLConf;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.Metadata;
+import org.apache.spark.sql.types.MetadataBuilder;
+import scala.Option;
+import scala.Product;
 import scala.collection.immutable.Seq;
 
 /** A table's definition in a record. */
@@ -23,22 +24,31 @@ public record StoredTable(Metadata json) {
   private static final List<String> TEXTS = List.of("provider", "comment", "collation");
   private static final List<String> STORAGE_TEXTS = List.of("inputFormat", "outputFormat", "serde");
 
-  /** Leaves out the options and properties that Spark would redact: whoever reads the data reads this too. */
-  public static StoredTable of(CatalogTable table, Map<String, String> customPartitions, SQLConf conf) {
-    MetadataBuilder json = new MetadataBuilder()
-        .putString("name", table.qualifiedName())
-        .putBoolean("managed", Definitions.isManaged(table))
-        .putString("location", table.location().toString())
-        .putString("schema", table.schema().json())
-        .putStringArray("partitionColumns", array(table.partitionColumnNames()))
-        .putMetadata("options", json(withoutSecrets(table.storage().properties(), conf)))
-        .putMetadata("properties", json(withoutSecrets(Pending.without(table).properties(), conf)))
-        .putMetadata("customPartitions", json(customPartitions));
+  /**
+   * Leaves out the options and properties that Spark would redact: whoever reads the data reads
+   * this too.
+   */
+  public static StoredTable of(
+      CatalogTable table, Map<String, String> customPartitions, SQLConf conf) {
+    MetadataBuilder json =
+        new MetadataBuilder()
+            .putString("name", table.qualifiedName())
+            .putBoolean("managed", Definitions.isManaged(table))
+            .putString("location", table.location().toString())
+            .putString("schema", table.schema().json())
+            .putStringArray("partitionColumns", array(table.partitionColumnNames()))
+            .putMetadata("options", json(withoutSecrets(table.storage().properties(), conf)))
+            .putMetadata(
+                "properties", json(withoutSecrets(Pending.without(table).properties(), conf)))
+            .putMetadata("customPartitions", json(customPartitions));
     putTexts(table, TEXTS, json);
     putTexts(table.storage(), STORAGE_TEXTS, json);
-    Scala.optional(table.bucketSpec()).ifPresent(buckets -> json.putLong("buckets", buckets.numBuckets())
-        .putStringArray("bucketColumns", array(buckets.bucketColumnNames()))
-        .putStringArray("sortColumns", array(buckets.sortColumnNames())));
+    Scala.optional(table.bucketSpec())
+        .ifPresent(
+            buckets ->
+                json.putLong("buckets", buckets.numBuckets())
+                    .putStringArray("bucketColumns", array(buckets.bucketColumnNames()))
+                    .putStringArray("sortColumns", array(buckets.sortColumnNames())));
     return new StoredTable(json.build());
   }
 
@@ -58,10 +68,18 @@ public record StoredTable(Metadata json) {
     storage.put("properties", Scala.map(mapIn(json, "options")));
     Map<String, Object> fields = texts(TEXTS);
     fields.put("storage", CaseClasses.copy(like.storage(), storage));
-    fields.put("tableType", json.getBoolean("managed") ? CatalogTableType.MANAGED() : CatalogTableType.EXTERNAL());
+    fields.put(
+        "tableType",
+        json.getBoolean("managed") ? CatalogTableType.MANAGED() : CatalogTableType.EXTERNAL());
     fields.put("schema", DataType.fromJson(json.getString("schema")));
     fields.put("partitionColumnNames", names("partitionColumns"));
-    fields.put("bucketSpec", Option.apply(json.contains("buckets") ? new BucketSpec((int) json.getLong("buckets"), names("bucketColumns"), names("sortColumns")) : null));
+    fields.put(
+        "bucketSpec",
+        Option.apply(
+            json.contains("buckets")
+                ? new BucketSpec(
+                    (int) json.getLong("buckets"), names("bucketColumns"), names("sortColumns"))
+                : null));
     fields.put("properties", Scala.map(mapIn(json, "properties")));
     fields.put("ignoredProperties", Scala.map(Map.of()));
     fields.put("stats", Option.empty());
@@ -78,12 +96,14 @@ public record StoredTable(Metadata json) {
   static Map<String, String> mapIn(Metadata json, String field) {
     Map<String, String> map = new TreeMap<>();
     if (json.contains(field)) {
-      Scala.javaMap(json.getMetadata(field).map()).forEach((key, value) -> map.put(key, (String) value));
+      Scala.javaMap(json.getMetadata(field).map())
+          .forEach((key, value) -> map.put(key, (String) value));
     }
     return map;
   }
 
-  private static Map<String, String> withoutSecrets(scala.collection.immutable.Map<String, String> entries, SQLConf conf) {
+  private static Map<String, String> withoutSecrets(
+      scala.collection.immutable.Map<String, String> entries, SQLConf conf) {
     Map<String, String> kept = new TreeMap<>(Scala.javaMap(SparkSettings.asTyped(entries)));
     kept.entrySet().retainAll(Scala.javaMap(conf.redactOptions(Scala.map(kept))).entrySet());
     return kept;
@@ -91,19 +111,23 @@ public record StoredTable(Metadata json) {
 
   private static void putTexts(Product source, List<String> fields, MetadataBuilder json) {
     for (String field : fields) {
-      Scala.optional((Option<?>) CaseClasses.field(source, field)).ifPresent(text -> json.putString(field, (String) text));
+      Scala.optional((Option<?>) CaseClasses.field(source, field))
+          .ifPresent(text -> json.putString(field, (String) text));
     }
   }
 
   private Map<String, Object> texts(List<String> fields) {
     Map<String, Object> values = new HashMap<>();
-    fields.forEach(field -> values.put(field, Option.apply(json.contains(field) ? json.getString(field) : null)));
+    fields.forEach(
+        field ->
+            values.put(field, Option.apply(json.contains(field) ? json.getString(field) : null)));
     return values;
   }
 
   private Seq<String> names(String field) {
     // An empty list has no type in JSON.
-    return Scala.seq(json.map().apply(field) instanceof String[] names ? List.of(names) : List.<String>of());
+    return Scala.seq(
+        json.map().apply(field) instanceof String[] names ? List.of(names) : List.<String>of());
   }
 
   private static String[] array(Seq<String> names) {

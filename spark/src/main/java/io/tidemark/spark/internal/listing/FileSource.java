@@ -1,10 +1,10 @@
 package io.tidemark.spark.internal.listing;
-import java.util.Optional;
-import org.apache.spark.sql.execution.datasources.PartitionSpec;
 
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
 import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.execution.datasources.PartitionSpec;
 
 /** Where an index gets its files. It lists when it is first asked, and once until a refresh. */
 public interface FileSource {
@@ -20,8 +20,8 @@ public interface FileSource {
     return OptionalLong.empty();
   }
 
-/** The partitions of {@link #files}, if the source knows better than the index was told. */
-default Optional<PartitionSpec> partitions() {
-  return Optional.empty();
-}
+  /** The partitions of {@link #files}, if the source knows better than the index was told. */
+  default Optional<PartitionSpec> partitions() {
+    return Optional.empty();
+  }
 }

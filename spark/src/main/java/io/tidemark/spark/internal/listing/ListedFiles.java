@@ -1,8 +1,9 @@
 package io.tidemark.spark.internal.listing;
-import java.util.Optional;
+
 import io.tidemark.read.internal.snapshot.View;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 
@@ -11,10 +12,15 @@ import org.apache.hadoop.fs.Path;
  *
  * @param roots the files and directories that were asked for, with globs expanded
  * @param byDirectory the visible files; no array is empty
- * @param refusal why they cannot be scanned. It waits for a scan, since Spark also plans queries that never run.
+ * @param refusal why they cannot be scanned. It waits for a scan, since Spark also plans queries
+ *     that never run.
  * @param view what a job that overwrites them has read
  */
-public record ListedFiles(List<Path> roots, Map<Path, FileStatus[]> byDirectory, Optional<Throwable> refusal, Optional<View> view) {
+public record ListedFiles(
+    List<Path> roots,
+    Map<Path, FileStatus[]> byDirectory,
+    Optional<Throwable> refusal,
+    Optional<View> view) {
   public ListedFiles(List<Path> roots, Map<Path, FileStatus[]> byDirectory) {
     this(roots, byDirectory, Optional.empty(), Optional.empty());
   }

@@ -1,6 +1,4 @@
 package io.tidemark.spark.internal.listing;
-import java.util.Optional;
-import org.apache.spark.sql.errors.QueryCompilationErrors;
 
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.Text;
@@ -15,8 +13,10 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.errors.QueryCompilationErrors;
 import org.jspecify.annotations.Nullable;
 
 /** The files, directories and globs that a reader or a table names, under one snapshot. */
@@ -153,7 +153,14 @@ public final class PathSource implements FileSource {
     }
     found.removeIf(StreamLogs::isInLog);
     roots = found;
-    files = new ListedFiles(found, snapshots.statuses(view), refusals.isEmpty() ? snapshots.checkTable() : Optional.of(QueryCompilationErrors.dataPathNotExistError(refusals.get(0))), Optional.of(view));
+    files =
+        new ListedFiles(
+            found,
+            snapshots.statuses(view),
+            refusals.isEmpty()
+                ? snapshots.checkTable()
+                : Optional.of(QueryCompilationErrors.dataPathNotExistError(refusals.get(0))),
+            Optional.of(view));
     return files;
   }
 

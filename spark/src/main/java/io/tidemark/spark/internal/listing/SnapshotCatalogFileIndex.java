@@ -1,10 +1,10 @@
 package io.tidemark.spark.internal.listing;
-import java.util.Optional;
 
 import io.tidemark.spark.internal.shim.Scala;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.catalog.CatalogTablePartition;
@@ -26,10 +26,19 @@ public final class SnapshotCatalogFileIndex extends CatalogFileIndex {
   private @Nullable InMemoryFileIndex whole;
 
   /** {@code overwritten} has the trees that the query's result may replace. */
-public SnapshotCatalogFileIndex(SparkSession session, CatalogFileIndex original, scala.collection.immutable.Map<String, String> settings, List<Path> overwritten) {
-super(session, original.table(), original.sizeInBytes());
-this.session = session;
-this.snapshot = new TableSnapshot(new Snapshots(session, settings, Optional.of(original.table())), new Path(original.table().location()), this::countPartitions, overwritten);
+  public SnapshotCatalogFileIndex(
+      SparkSession session,
+      CatalogFileIndex original,
+      scala.collection.immutable.Map<String, String> settings,
+      List<Path> overwritten) {
+    super(session, original.table(), original.sizeInBytes());
+    this.session = session;
+    this.snapshot =
+        new TableSnapshot(
+            new Snapshots(session, settings, Optional.of(original.table())),
+            new Path(original.table().location()),
+            this::countPartitions,
+            overwritten);
   }
 
   @Override
@@ -50,11 +59,16 @@ this.snapshot = new TableSnapshot(new Snapshots(session, settings, Optional.of(o
   }
 
   private InMemoryFileIndex select(Seq<Expression> filters) {
-PartitionSpec partitions = askCatalog(filters);
-return new SnapshotFileIndex(session, snapshot.want(partitions, () -> askCatalog(filters), filters.isEmpty()), Scala.map(Map.of()), Option.apply(partitionSchema()), Option.apply(partitions));
-}
+    PartitionSpec partitions = askCatalog(filters);
+    return new SnapshotFileIndex(
+        session,
+        snapshot.want(partitions, () -> askCatalog(filters), filters.isEmpty()),
+        Scala.map(Map.of()),
+        Option.apply(partitionSchema()),
+        Option.apply(partitions));
+  }
 
-private PartitionSpec askCatalog(Seq<Expression> filters) {
+  private PartitionSpec askCatalog(Seq<Expression> filters) {
     SessionState state = session.sessionState();
     String timeZone = state.conf().sessionLocalTimeZone();
     List<PartitionPath> partitions = new ArrayList<>();

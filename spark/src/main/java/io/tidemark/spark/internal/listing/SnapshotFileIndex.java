@@ -1,18 +1,17 @@
 package io.tidemark.spark.internal.listing;
-import java.util.HashSet;
-import io.tidemark.core.internal.Locations;
-import io.tidemark.core.internal.Environment;
-import java.util.Optional;
-import io.tidemark.commit.internal.Reads;
-import java.util.Set;
 
+import io.tidemark.commit.internal.Reads;
+import io.tidemark.core.internal.Environment;
+import io.tidemark.core.internal.Locations;
 import io.tidemark.spark.internal.shim.Scala;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.errors.QueryCompilationErrors;
 import org.apache.spark.sql.execution.datasources.InMemoryFileIndex;
 import org.apache.spark.sql.execution.datasources.NoopCache$;
 import org.apache.spark.sql.execution.datasources.PartitionDirectory;
@@ -30,7 +29,7 @@ public final class SnapshotFileIndex extends InMemoryFileIndex {
   private final FileSource source;
   private final Option<PartitionSpec> givenPartitions;
   private @Nullable Contents contents;
-private volatile long refreshedMs;
+  private volatile long refreshedMs;
 
   /** What is derived from one listing. */
   private static final class Contents {
@@ -75,24 +74,32 @@ private volatile long refreshedMs;
   }
 
   /** What a scan with these filters reads. */
-public static Optional<Reads.Read> read(SnapshotFileIndex index, Seq<Expression> partitionFilters) {
-  synchronized (index) {
-    return index.contents().listed.view().map(view -> {
-      Set<String> scanned = new HashSet<>();
-      for (PartitionDirectory partition : Scala.list(index.listFiles(partitionFilters, Scala.seq(List.of())))) {
-        Scala.list(partition.files()).forEach(file -> scanned.add(Locations.parent(Locations.of(file.getPath()))));
-      }
-      return new Reads.Read(view, scanned);
-    });
+  public static Optional<Reads.Read> read(
+      SnapshotFileIndex index, Seq<Expression> partitionFilters) {
+    synchronized (index) {
+      return index
+          .contents()
+          .listed
+          .view()
+          .map(
+              view -> {
+                Set<String> scanned = new HashSet<>();
+                for (PartitionDirectory partition :
+                    Scala.list(index.listFiles(partitionFilters, Scala.seq(List.of())))) {
+                  Scala.list(partition.files())
+                      .forEach(file -> scanned.add(Locations.parent(Locations.of(file.getPath()))));
+                }
+                return new Reads.Read(view, scanned);
+              });
+    }
   }
-}
 
-/** When it last gave up a snapshot for another. */
-public static long refreshedMs(SnapshotFileIndex index) {
-  return index.refreshedMs;
-}
+  /** When it last gave up a snapshot for another. */
+  public static long refreshedMs(SnapshotFileIndex index) {
+    return index.refreshedMs;
+  }
 
-@Override
+  @Override
   public Seq<Path> rootPaths() {
     // The superclass's constructor asks before there is a source.
     return Scala.seq(source == null ? List.of() : source.roots());
@@ -118,7 +125,11 @@ public static long refreshedMs(SnapshotFileIndex index) {
   public synchronized PartitionSpec partitionSpec() {
     Contents current = contents();
     if (current.partitions == null) {
-      current.partitions = source.partitions().or(() -> Scala.optional(givenPartitions)).orElseGet(this::inferPartitioning);
+      current.partitions =
+          source
+              .partitions()
+              .or(() -> Scala.optional(givenPartitions))
+              .orElseGet(this::inferPartitioning);
     }
     return current.partitions;
   }
@@ -127,7 +138,13 @@ public static long refreshedMs(SnapshotFileIndex index) {
   @Override
   public synchronized Seq<PartitionDirectory> listFiles(
       Seq<Expression> partitionFilters, Seq<Expression> dataFilters) {
-    contents().listed.refusal().ifPresent(refusal -> { throw Scala.rethrow(refusal); });
+    contents()
+        .listed
+        .refusal()
+        .ifPresent(
+            refusal -> {
+              throw Scala.rethrow(refusal);
+            });
     return super.listFiles(partitionFilters, dataFilters);
   }
 
@@ -138,7 +155,8 @@ public static long refreshedMs(SnapshotFileIndex index) {
 
   @Override
   public synchronized void refresh() {
-    source.refresh(); refreshedMs = Environment.system().wallMs();
+    source.refresh();
+    refreshedMs = Environment.system().wallMs();
     contents = null;
   }
 

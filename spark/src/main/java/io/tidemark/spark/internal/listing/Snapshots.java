@@ -1,7 +1,4 @@
 package io.tidemark.spark.internal.listing;
-import java.util.Optional;
-import org.apache.spark.sql.catalyst.catalog.CatalogTable;
-import io.tidemark.spark.internal.definition.Pending;
 
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.Locations;
@@ -10,17 +7,20 @@ import io.tidemark.read.internal.snapshot.Selection;
 import io.tidemark.read.internal.snapshot.View;
 import io.tidemark.spark.internal.PathFilters;
 import io.tidemark.spark.internal.SparkSettings;
+import io.tidemark.spark.internal.definition.Pending;
 import java.io.IOException;
 import java.net.URI;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Predicate;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.PathFilter;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 import org.apache.spark.sql.internal.SQLConf;
 
 /** Takes snapshots under the settings of one session and one reader's options. */
@@ -29,18 +29,21 @@ public final class Snapshots {
   private final Storage storage;
   private final Predicate<String> hiddenNames;
   private final boolean wantsLocality;
-private final SparkSession session;
-private final Optional<CatalogTable> table;
+  private final SparkSession session;
+  private final Optional<CatalogTable> table;
 
   public Snapshots(SparkSession session, scala.collection.immutable.Map<String, String> options) {
     this(session, options, Optional.empty());
-}
+  }
 
-/** With a table, the files are to be read by that definition. */
-public Snapshots(SparkSession session, scala.collection.immutable.Map<String, String> options, Optional<CatalogTable> table) {
-this.session = session;
-this.table = table;
-SQLConf sqlConf = session.sessionState().conf();
+  /** With a table, the files are to be read by that definition. */
+  public Snapshots(
+      SparkSession session,
+      scala.collection.immutable.Map<String, String> options,
+      Optional<CatalogTable> table) {
+    this.session = session;
+    this.table = table;
+    SQLConf sqlConf = session.sessionState().conf();
     this.conf = SparkSettings.hadoopConf(session, options);
     this.storage = Storage.of(conf);
     this.hiddenNames = HiddenNames.of(sqlConf, options);
@@ -70,11 +73,13 @@ SQLConf sqlConf = session.sessionState().conf();
   }
 
   /** Call it after a snapshot, which may hold the files of a later definition. */
-Optional<Throwable> checkTable() throws IOException {
-  return table.isEmpty() ? Optional.empty() : Pending.whyStale(session, table.get(), storage).map(IllegalStateException::new);
-}
+  Optional<Throwable> checkTable() throws IOException {
+    return table.isEmpty()
+        ? Optional.empty()
+        : Pending.whyStale(session, table.get(), storage).map(IllegalStateException::new);
+  }
 
-/** The visible files that the user's own path filter accepts, by directory. */
+  /** The visible files that the user's own path filter accepts, by directory. */
   Map<Path, FileStatus[]> statuses(View view) throws IOException {
     PathFilter filter = PathFilters.usersFilter(conf);
     Map<Path, FileStatus[]> byDirectory = new LinkedHashMap<>();

@@ -1,13 +1,10 @@
 package io.tidemark.spark.internal.listing;
+
 import static java.util.stream.Collectors.toSet;
-import org.apache.spark.sql.execution.datasources.PartitionSpec;
-import org.apache.spark.sql.execution.datasources.PartitionPath;
-import java.util.Optional;
-import java.util.function.Supplier;
-import io.tidemark.read.internal.snapshot.View;
 
 import io.tidemark.core.internal.Locations;
 import io.tidemark.read.internal.snapshot.Selection;
+import io.tidemark.read.internal.snapshot.View;
 import io.tidemark.spark.internal.shim.Scala;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -17,11 +14,15 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.IntSupplier;
+import java.util.function.Supplier;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.execution.datasources.PartitionPath;
+import org.apache.spark.sql.execution.datasources.PartitionSpec;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,9 +38,9 @@ final class TableSnapshot {
   private final IntSupplier partitionCount;
   private final Set<Path> wanted = new LinkedHashSet<>();
   private final List<Partitions> references = new ArrayList<>();
-private final List<String> overwritten = new ArrayList<>();
-private boolean wantsAll;
-private boolean hasAskedAgain;
+  private final List<String> overwritten = new ArrayList<>();
+  private boolean wantsAll;
+  private boolean hasAskedAgain;
   private Set<Path> covered = Set.of();
   private ListedFiles latest = new ListedFiles(List.of(), Map.of());
 
@@ -47,10 +48,12 @@ private boolean hasAskedAgain;
     this.snapshots = snapshots;
     this.root = root;
     this.partitionCount = partitionCount;
-for (Path tree : replaced) {
-  String location = Locations.of(tree);
-  if (Locations.isWithin(location, Locations.of(qualify(root)))) { overwritten.add(location); }
-}
+    for (Path tree : replaced) {
+      String location = Locations.of(tree);
+      if (Locations.isWithin(location, Locations.of(qualify(root)))) {
+        overwritten.add(location);
+      }
+    }
   }
 
   Path qualify(Path path) {
@@ -62,13 +65,14 @@ for (Path tree : replaced) {
   }
 
   /** Makes no request yet. */
-  synchronized FileSource want(PartitionSpec partitions, Supplier<PartitionSpec> catalog, boolean areAll) {
-Partitions reference = new Partitions(partitions, catalog);
-references.add(reference);
-wanted.addAll(reference.roots());
-wantsAll |= areAll;
-return reference;
-}
+  synchronized FileSource want(
+      PartitionSpec partitions, Supplier<PartitionSpec> catalog, boolean areAll) {
+    Partitions reference = new Partitions(partitions, catalog);
+    references.add(reference);
+    wanted.addAll(reference.roots());
+    wantsAll |= areAll;
+    return reference;
+  }
 
   synchronized void refresh() {
     covered = Set.of();
@@ -81,8 +85,10 @@ return reference;
   }
 
   private synchronized ListedFiles filesIn(Partitions reference) {
-do { cover(wanted); } while (findsNewPartitions());
-List<Path> partitions = reference.roots();
+    do {
+      cover(wanted);
+    } while (findsNewPartitions());
+    List<Path> partitions = reference.roots();
     Map<Path, FileStatus[]> byDirectory = new LinkedHashMap<>();
     for (Path partition : partitions) {
       FileStatus[] files = latest.byDirectory().get(partition);
@@ -91,18 +97,23 @@ List<Path> partitions = reference.roots();
       }
     }
     return new ListedFiles(partitions, byDirectory, latest.refusal(), latest.view());
-}
-
-/** A job that committed after the catalog was asked may have brought partitions of its own. */
-private boolean findsNewPartitions() {
-  if (hasAskedAgain) { return false; }
-  hasAskedAgain = true;
-  Set<String> known = wanted.stream().map(Locations::of).collect(toSet());
-  if (latest.view().filter(view -> view.mayHoldCommitIn(directory -> !known.contains(directory))).isPresent()) {
-    references.forEach(reference -> wanted.addAll(reference.askAgain()));
   }
-  return !covered.containsAll(wanted);
-}
+
+  /** A job that committed after the catalog was asked may have brought partitions of its own. */
+  private boolean findsNewPartitions() {
+    if (hasAskedAgain) {
+      return false;
+    }
+    hasAskedAgain = true;
+    Set<String> known = wanted.stream().map(Locations::of).collect(toSet());
+    if (latest
+        .view()
+        .filter(view -> view.mayHoldCommitIn(directory -> !known.contains(directory)))
+        .isPresent()) {
+      references.forEach(reference -> wanted.addAll(reference.askAgain()));
+    }
+    return !covered.containsAll(wanted);
+  }
 
   private void cover(Collection<Path> partitions) {
     if (covered.containsAll(partitions) && (overwritten.isEmpty() || latest.view().isPresent())) {
@@ -111,8 +122,10 @@ private boolean findsNewPartitions() {
     try {
       Selection selection = select(partitions.stream().map(Locations::of).toList());
       View view = snapshots.take(selection);
-latest = new ListedFiles(List.of(), snapshots.statuses(view), snapshots.checkTable(), Optional.of(view));
-hasAskedAgain = false;
+      latest =
+          new ListedFiles(
+              List.of(), snapshots.statuses(view), snapshots.checkTable(), Optional.of(view));
+      hasAskedAgain = false;
       covered = Set.copyOf(partitions);
     } catch (IOException e) {
       throw Scala.rethrow(e);
@@ -122,13 +135,16 @@ hasAskedAgain = false;
   /** An object store lists a whole table in a request per thousand files. */
   private Selection select(List<String> partitions) throws IOException {
     if (!overwritten.isEmpty()) {
-  // So that the overwrite can tell a partition that is added later from one that was there.
-  List<String> trees = new ArrayList<>(partitions);
-  trees.removeIf(partition -> overwritten.stream().anyMatch(tree -> tree.equals(partition) || isListedUnder(tree, partition)));
-  trees.addAll(overwritten);
-  return Selection.directories(trees, Selection.Depth.TREE);
-}
-if (partitions.size() > FEW_PARTITIONS) {
+      // So that the overwrite can tell a partition that is added later from one that was there.
+      List<String> trees = new ArrayList<>(partitions);
+      trees.removeIf(
+          partition ->
+              overwritten.stream()
+                  .anyMatch(tree -> tree.equals(partition) || isListedUnder(tree, partition)));
+      trees.addAll(overwritten);
+      return Selection.directories(trees, Selection.Depth.TREE);
+    }
+    if (partitions.size() > FEW_PARTITIONS) {
       String top = snapshots.qualify(root);
       List<String> outside = new ArrayList<>(partitions);
       outside.removeIf(partition -> isListedUnder(top, partition));
@@ -151,34 +167,42 @@ if (partitions.size() > FEW_PARTITIONS) {
 
   private final class Partitions implements FileSource {
     private final Supplier<PartitionSpec> catalog;
-private volatile PartitionSpec spec;
-private volatile List<Path> directories;
-private @Nullable Long bytes;
+    private volatile PartitionSpec spec;
+    private volatile List<Path> directories;
+    private @Nullable Long bytes;
 
-Partitions(PartitionSpec spec, Supplier<PartitionSpec> catalog) {
-  this.catalog = catalog;
-  this.spec = spec;
-  this.directories = Scala.list(spec.partitions()).stream().map(PartitionPath::path).toList();
-}
+    Partitions(PartitionSpec spec, Supplier<PartitionSpec> catalog) {
+      this.catalog = catalog;
+      this.spec = spec;
+      this.directories = Scala.list(spec.partitions()).stream().map(PartitionPath::path).toList();
+    }
 
-/** It only grows: the snapshot may be older than the dropping of a partition. */
-List<Path> askAgain() {
-  List<PartitionPath> all = new ArrayList<>(Scala.list(spec.partitions()));
-  Set<Path> known = Set.copyOf(directories);
-  Scala.list(catalog.get().partitions()).stream().filter(each -> !known.contains(each.path())).forEach(all::add);
-  spec = new PartitionSpec(spec.partitionColumns(), Scala.seq(all));
-  directories = all.stream().map(PartitionPath::path).toList();
-  return directories;
-}
+    /** It only grows: the snapshot may be older than the dropping of a partition. */
+    List<Path> askAgain() {
+      List<PartitionPath> all = new ArrayList<>(Scala.list(spec.partitions()));
+      Set<Path> known = Set.copyOf(directories);
+      Scala.list(catalog.get().partitions()).stream()
+          .filter(each -> !known.contains(each.path()))
+          .forEach(all::add);
+      spec = new PartitionSpec(spec.partitionColumns(), Scala.seq(all));
+      directories = all.stream().map(PartitionPath::path).toList();
+      return directories;
+    }
 
-@Override
-public List<Path> roots() { return directories; }
+    @Override
+    public List<Path> roots() {
+      return directories;
+    }
 
-@Override
-public Optional<PartitionSpec> partitions() { return Optional.of(spec); }
+    @Override
+    public Optional<PartitionSpec> partitions() {
+      return Optional.of(spec);
+    }
 
-@Override
-public ListedFiles files() { return filesIn(this); }
+    @Override
+    public ListedFiles files() {
+      return filesIn(this);
+    }
 
     @Override
     public synchronized OptionalLong estimatedBytes() {

@@ -1,21 +1,23 @@
 package io.tidemark.spark.internal.optimize;
-import org.apache.avro.file.DataFileStream;
-import org.apache.avro.generic.GenericDatumWriter;
-import org.apache.avro.generic.GenericDatumReader;
-import java.util.Map;
-import java.util.TreeMap;
-import java.io.IOException;
-import org.apache.hadoop.conf.Configuration;
-import java.util.Objects;
-import org.apache.hadoop.fs.FileStatus;
-import java.util.List;
-import java.util.Optional;
-import org.apache.hadoop.fs.Path;
-import org.apache.avro.file.DataFileWriter;
-import org.apache.avro.file.DataFileConstants;
-import org.apache.avro.generic.GenericRecord;
-import org.apache.avro.file.CodecFactory;
+
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.apache.avro.file.CodecFactory;
+import org.apache.avro.file.DataFileConstants;
+import org.apache.avro.file.DataFileStream;
+import org.apache.avro.file.DataFileWriter;
+import org.apache.avro.generic.GenericDatumReader;
+import org.apache.avro.generic.GenericDatumWriter;
+import org.apache.avro.generic.GenericRecord;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.Path;
 
 /** Copies blocks, without decoding them. */
 record AvroMerger() implements Merger {
@@ -32,8 +34,13 @@ record AvroMerger() implements Merger {
   public long merge(List<FileStatus> files, Path target, Configuration conf) throws IOException {
     DataFileWriter<GenericRecord> writer = new DataFileWriter<>(new GenericDatumWriter<>());
     try (DataFileStream<GenericRecord> first = open(files.get(0), conf)) {
-      first.getMetaKeys().stream().filter(key -> !DataFileWriter.isReservedMeta(key)).forEach(key -> writer.setMeta(key, first.getMeta(key)));
-      writer.setCodec(CodecFactory.fromString(Objects.requireNonNullElse(first.getMetaString(DataFileConstants.CODEC), DataFileConstants.NULL_CODEC)));
+      first.getMetaKeys().stream()
+          .filter(key -> !DataFileWriter.isReservedMeta(key))
+          .forEach(key -> writer.setMeta(key, first.getMeta(key)));
+      writer.setCodec(
+          CodecFactory.fromString(
+              Objects.requireNonNullElse(
+                  first.getMetaString(DataFileConstants.CODEC), DataFileConstants.NULL_CODEC)));
       writer.create(first.getSchema(), target.getFileSystem(conf).create(target));
     }
     long rows = 0;
@@ -44,7 +51,8 @@ record AvroMerger() implements Merger {
       }
     }
     writer.close();
-    return Merger.checked(rows, count(target.getFileSystem(conf).getFileStatus(target), conf), target);
+    return Merger.checked(
+        rows, count(target.getFileSystem(conf).getFileStatus(target), conf), target);
   }
 
   private static long count(FileStatus file, Configuration conf) throws IOException {
@@ -58,7 +66,9 @@ record AvroMerger() implements Merger {
     return rows;
   }
 
-  private static DataFileStream<GenericRecord> open(FileStatus file, Configuration conf) throws IOException {
-    return new DataFileStream<>(file.getPath().getFileSystem(conf).open(file.getPath()), new GenericDatumReader<>());
+  private static DataFileStream<GenericRecord> open(FileStatus file, Configuration conf)
+      throws IOException {
+    return new DataFileStream<>(
+        file.getPath().getFileSystem(conf).open(file.getPath()), new GenericDatumReader<>());
   }
 }

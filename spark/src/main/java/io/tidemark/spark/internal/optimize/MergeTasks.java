@@ -1,29 +1,33 @@
 package io.tidemark.spark.internal.optimize;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
-import java.io.Serializable;
+
+import io.tidemark.commit.internal.DirectoryMarks;
 import io.tidemark.commit.internal.JobSpec;
-import java.util.stream.IntStream;
-import java.io.IOException;
-import org.apache.hadoop.conf.Configuration;
-import java.util.ArrayList;
-import org.apache.spark.api.java.JavaSparkContext;
 import io.tidemark.commit.internal.TaskWriter;
+import io.tidemark.core.internal.Environment;
+import io.tidemark.core.internal.Locations;
+import io.tidemark.core.internal.Parallel;
+import io.tidemark.core.internal.Settings;
 import io.tidemark.core.internal.Storage;
 import io.tidemark.spark.internal.write.TaskFiles;
-import io.tidemark.core.internal.Parallel;
-import java.util.UUID;
+import java.io.IOException;
+import java.io.Serializable;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
-import io.tidemark.commit.internal.DirectoryMarks;
-import org.apache.hadoop.fs.Path;
-import io.tidemark.core.internal.Settings;
 import java.util.Locale;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.stream.IntStream;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.Path;
 import org.apache.spark.TaskContext;
-import io.tidemark.core.internal.Locations;
+import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.util.SerializableConfiguration;
-import io.tidemark.core.internal.Environment;
 
-/** The executors' share of an OPTIMIZE. Results travel as strings, which every serializer can carry. */
+/**
+ * The executors' share of an OPTIMIZE. Results travel as strings, which every serializer can carry.
+ */
 record MergeTasks(Mergers mergers, SerializableConfiguration conf) implements Serializable {
   private static final int TASKS_PER_CORE = 4;
 
@@ -32,20 +36,39 @@ record MergeTasks(Mergers mergers, SerializableConfiguration conf) implements Se
     if (files.isEmpty()) {
       return files;
     }
-    List<String> kinds = context.parallelize(new ArrayList<>(files), Math.min(files.size(), TASKS_PER_CORE * context.defaultParallelism()))
-        .mapPartitions(share -> {
-          List<SmallFile> all = new ArrayList<>();
-          share.forEachRemaining(all::add);
-          return new Parallel(Environment.system()).map(all, this::kindOf).iterator();
-        }).collect();
-    return IntStream.range(0, files.size()).mapToObj(i -> files.get(i).ofKind(kinds.get(i))).toList();
+    List<String> kinds =
+        context
+            .parallelize(
+                new ArrayList<>(files),
+                Math.min(files.size(), TASKS_PER_CORE * context.defaultParallelism()))
+            .mapPartitions(
+                share -> {
+                  List<SmallFile> all = new ArrayList<>();
+                  share.forEachRemaining(all::add);
+                  return new Parallel(Environment.system()).map(all, this::kindOf).iterator();
+                })
+            .collect();
+    return IntStream.range(0, files.size())
+        .mapToObj(i -> files.get(i).ofKind(kinds.get(i)))
+        .toList();
   }
 
   /** Writes a file for each bin, in their order. */
   List<SmallFile> merge(JavaSparkContext context, JobSpec job, List<List<SmallFile>> bins) {
-    List<String[]> results = context.parallelize(new ArrayList<>(bins), bins.size()).map(bin -> merge(job, bin)).collect();
-    return IntStream.range(0, bins.size()).mapToObj(i ->
-        new SmallFile(results.get(i)[0], Long.parseLong(results.get(i)[1]), bins.get(i).get(0).kind(), Long.parseLong(results.get(i)[2]))).toList();
+    List<String[]> results =
+        context
+            .parallelize(new ArrayList<>(bins), bins.size())
+            .map(bin -> merge(job, bin))
+            .collect();
+    return IntStream.range(0, bins.size())
+        .mapToObj(
+            i ->
+                new SmallFile(
+                    results.get(i)[0],
+                    Long.parseLong(results.get(i)[1]),
+                    bins.get(i).get(0).kind(),
+                    Long.parseLong(results.get(i)[2])))
+        .toList();
   }
 
   private String kindOf(SmallFile file) throws IOException {
@@ -54,19 +77,45 @@ record MergeTasks(Mergers mergers, SerializableConfiguration conf) implements Se
       return SmallFile.NO_FORMAT;
     }
     // A signature holds a whole schema, and the driver gets one for each file.
-    return merger.get().signature(file.status(), conf.value())
-        .map(signature -> UUID.nameUUIDFromBytes((file.suffix(mergers.isBucketed()) + signature).getBytes(UTF_8)).toString()).orElse(SmallFile.LEFT_ALONE);
+    return merger
+        .get()
+        .signature(file.status(), conf.value())
+        .map(
+            signature ->
+                UUID.nameUUIDFromBytes(
+                        (file.suffix(mergers.isBucketed()) + signature).getBytes(UTF_8))
+                    .toString())
+        .orElse(SmallFile.LEFT_ALONE);
   }
 
   private String[] merge(JobSpec job, List<SmallFile> bin) throws IOException {
     Configuration own = new Configuration(conf.value());
     SmallFile first = bin.get(0);
     TaskContext attempt = TaskContext.get();
-    TaskWriter writer = new TaskWriter(Storage.of(own), job, Long.toString(attempt.taskAttemptId()), DirectoryMarks.SHARED);
-    String name = String.format(Locale.ROOT, "part-%05d%s%s", attempt.partitionId(), writer.tag(first.directory()), first.suffix(mergers.isBucketed()));
+    TaskWriter writer =
+        new TaskWriter(
+            Storage.of(own), job, Long.toString(attempt.taskAttemptId()), DirectoryMarks.SHARED);
+    String name =
+        String.format(
+            Locale.ROOT,
+            "part-%05d%s%s",
+            attempt.partitionId(),
+            writer.tag(first.directory()),
+            first.suffix(mergers.isBucketed()));
     try (TaskFiles places = new TaskFiles(writer, own, Settings.from(own).directWrite())) {
-      long rows = mergers.of(first.status(), own).orElseThrow().merge(bin.stream().map(SmallFile::status).toList(), new Path(places.place(first.directory(), name, true)), own);
-      return new String[] {Locations.child(first.directory(), name), String.valueOf(writer.finish().in(first.directory()).get(name)), Long.toString(rows)};
+      long rows =
+          mergers
+              .of(first.status(), own)
+              .orElseThrow()
+              .merge(
+                  bin.stream().map(SmallFile::status).toList(),
+                  new Path(places.place(first.directory(), name, true)),
+                  own);
+      return new String[] {
+        Locations.child(first.directory(), name),
+        String.valueOf(writer.finish().in(first.directory()).get(name)),
+        Long.toString(rows)
+      };
     } catch (IOException | RuntimeException e) {
       writer.abort();
       throw e;

@@ -1,13 +1,17 @@
 package io.tidemark.spark.internal.optimize;
-import java.util.Optional;
-import org.apache.hadoop.fs.Path;
-import java.io.Serializable;
+
 import java.io.IOException;
+import java.io.Serializable;
+import java.util.List;
+import java.util.Optional;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
-import java.util.List;
+import org.apache.hadoop.fs.Path;
 
-/** Joins files of one format, as they are stored. Nothing that a reader's settings decide comes into it. */
+/**
+ * Joins files of one format, as they are stored. Nothing that a reader's settings decide comes into
+ * it.
+ */
 interface Merger extends Serializable {
   /** What files must have in common to be merged. Empty for one that is best left alone. */
   Optional<String> signature(FileStatus file, Configuration conf) throws IOException;

@@ -1,26 +1,28 @@
 package io.tidemark.spark.internal.optimize;
-import java.nio.charset.Charset;
-import java.io.Serializable;
-import java.util.Arrays;
-import java.util.Map;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import io.tidemark.spark.internal.read.Formats;
 import java.io.IOException;
 import java.io.InputStream;
-import org.apache.hadoop.conf.Configuration;
-import java.util.stream.Stream;
-import org.apache.spark.sql.internal.SQLConf;
-import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap;
-import org.apache.hadoop.fs.FileStatus;
-import org.apache.spark.sql.sources.DataSourceRegister;
-import java.util.Optional;
+import java.io.Serializable;
+import java.nio.charset.Charset;
+import java.util.Arrays;
 import java.util.List;
-import java.util.function.Predicate;
-import org.apache.spark.sql.execution.command.DDLUtils;
-import io.tidemark.spark.internal.read.Formats;
-import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap$;
 import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileStatus;
 import org.apache.spark.sql.catalyst.catalog.CatalogTable;
+import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap;
+import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap$;
+import org.apache.spark.sql.execution.command.DDLUtils;
+import org.apache.spark.sql.internal.SQLConf;
+import org.apache.spark.sql.sources.DataSourceRegister;
 import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 /**
  * Says how a target's files can be merged, or why they cannot.
@@ -30,42 +32,63 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 record Mergers(@Nullable TextMerger text, boolean isBucketed) implements Serializable {
   static final Mergers BY_PATH = new Mergers(null, false);
 
-  private static final Map<String, Merger> BY_MAGIC = Map.of("PAR1", new ParquetMerger(), "ORC", new OrcMerger(), "Obj\1", new AvroMerger());
-  private static final List<String> FILE_FILTERS = List.of("pathGlobFilter", "modifiedBefore", "modifiedAfter");
+  private static final Map<String, Merger> BY_MAGIC =
+      Map.of("PAR1", new ParquetMerger(), "ORC", new OrcMerger(), "Obj\1", new AvroMerger());
+  private static final List<String> FILE_FILTERS =
+      List.of("pathGlobFilter", "modifiedBefore", "modifiedAfter");
 
   static Mergers of(CatalogTable table, SQLConf conf) throws IOException {
-    CaseInsensitiveMap<String> options = CaseInsensitiveMap$.MODULE$.apply(table.storage().properties());
+    CaseInsensitiveMap<String> options =
+        CaseInsensitiveMap$.MODULE$.apply(table.storage().properties());
     boolean isHives = DDLUtils.isHiveTable(table);
     if (FILE_FILTERS.stream().anyMatch(options::contains)) {
-      throw Optimization.refusal("its options choose files by their names or times, which a merge changes");
+      throw Optimization.refusal(
+          "its options choose files by their names or times, which a merge changes");
     }
     if (table.bucketSpec().exists(buckets -> isHives || buckets.sortColumnNames().nonEmpty())) {
-      throw Optimization.refusal("its buckets are sorted, or are Hive's, and a merge would not keep that. Use INSERT OVERWRITE from the table itself");
+      throw Optimization.refusal(
+          "its buckets are sorted, or are Hive's, and a merge would not keep that. Use INSERT OVERWRITE from the table itself");
     }
-    String format = isHives ? table.storage().serde().getOrElse(() -> "").toLowerCase(Locale.ROOT)
-        : Formats.forSql(table.provider().get(), conf).orElse(null) instanceof DataSourceRegister named ? named.shortName() : "";
+    String format =
+        isHives
+            ? table.storage().serde().getOrElse(() -> "").toLowerCase(Locale.ROOT)
+            : Formats.forSql(table.provider().get(), conf).orElse(null)
+                    instanceof DataSourceRegister named
+                ? named.shortName()
+                : "";
     boolean isBucketed = table.bucketSpec().isDefined();
-    if (Stream.of("parquet", "orc", "avro").anyMatch(format::contains) && !table.properties().get("transactional").exists("true"::equalsIgnoreCase)) {
+    if (Stream.of("parquet", "orc", "avro").anyMatch(format::contains)
+        && !table.properties().get("transactional").exists("true"::equalsIgnoreCase)) {
       return new Mergers(null, isBucketed);
     }
     return new Mergers(ofText(format, options), isBucketed);
   }
 
-  private static TextMerger ofText(String format, CaseInsensitiveMap<String> options) throws IOException {
+  private static TextMerger ofText(String format, CaseInsensitiveMap<String> options)
+      throws IOException {
     Predicate<String> isSet = option -> options.get(option).exists("true"::equalsIgnoreCase);
-    Charset charset = Charset.forName(options.get("encoding").orElse(() -> options.get("charset")).getOrElse(() -> "UTF-8"));
+    Charset charset =
+        Charset.forName(
+            options.get("encoding").orElse(() -> options.get("charset")).getOrElse(() -> "UTF-8"));
     if (!Arrays.equals("\n".getBytes(charset), new byte[] {'\n'})) {
-      throw Optimization.refusal("its encoding is " + charset + ", whose files cannot be joined. Use INSERT OVERWRITE from the table itself");
+      throw Optimization.refusal(
+          "its encoding is "
+              + charset
+              + ", whose files cannot be joined. Use INSERT OVERWRITE from the table itself");
     }
     if (isSet.test("wholetext") || (format.equals("json") && isSet.test("multiLine"))) {
-      throw Optimization.refusal("each of its files is one document, so joining them would change the rows");
+      throw Optimization.refusal(
+          "each of its files is one document, so joining them would change the rows");
     }
-    String lineEnd = new String(options.get("lineSep").getOrElse(() -> "").getBytes(charset), ISO_8859_1);
+    String lineEnd =
+        new String(options.get("lineSep").getOrElse(() -> "").getBytes(charset), ISO_8859_1);
     return switch (format) {
       case "csv" -> TextMerger.ofLines(isSet.test("header"), lineEnd);
       case "json", "text" -> TextMerger.ofLines(false, lineEnd);
       case "xml" -> TextMerger.ofXml(options.get("rowTag").getOrElse(() -> "ROW"));
-      default -> throw Optimization.refusal("Tidemark does not know how to join the files of its format. Use INSERT OVERWRITE from the table itself");
+      default ->
+          throw Optimization.refusal(
+              "Tidemark does not know how to join the files of its format. Use INSERT OVERWRITE from the table itself");
     };
   }
 
@@ -76,7 +99,10 @@ record Mergers(@Nullable TextMerger text, boolean isBucketed) implements Seriali
     }
     try (InputStream in = file.getPath().getFileSystem(conf).open(file.getPath())) {
       String magic = new String(in.readNBytes(4), ISO_8859_1);
-      return BY_MAGIC.entrySet().stream().filter(each -> magic.startsWith(each.getKey())).map(Map.Entry::getValue).findAny();
+      return BY_MAGIC.entrySet().stream()
+          .filter(each -> magic.startsWith(each.getKey()))
+          .map(Map.Entry::getValue)
+          .findAny();
     }
   }
 }

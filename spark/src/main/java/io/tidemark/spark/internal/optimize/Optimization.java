@@ -1,45 +1,50 @@
 package io.tidemark.spark.internal.optimize;
-import io.tidemark.commit.internal.Operation;
-import io.tidemark.commit.internal.JobRequest;
-import io.tidemark.core.internal.SettingKeys;
-import java.util.Set;
-import org.apache.hadoop.conf.Configuration;
-import io.tidemark.core.internal.marker.Label;
-import java.util.Objects;
-import io.tidemark.commit.internal.StreamSinks;
-import java.util.TreeSet;
-import io.tidemark.commit.internal.WriteContext;
-import java.util.HashSet;
-import java.util.Optional;
-import io.tidemark.core.FileInfo;
-import java.util.Collection;
-import java.util.regex.Pattern;
-import org.apache.spark.util.SerializableConfiguration;
-import org.apache.spark.sql.Row;
-import io.tidemark.commit.internal.WrittenFiles;
-import io.tidemark.read.internal.snapshot.ListedDirectory;
-import io.tidemark.core.internal.LabelSettings;
-import io.tidemark.table.FileCount;
-import java.io.IOException;
-import io.tidemark.spark.internal.write.SparkJobs;
-import io.tidemark.spark.internal.listing.StreamLogs;
-import java.util.ArrayList;
-import org.apache.spark.sql.SparkSession;
-import org.apache.spark.api.java.JavaSparkContext;
-import io.tidemark.commit.internal.WriteJob;
-import io.tidemark.core.internal.Storage;
-import java.util.List;
-import io.tidemark.spark.internal.PathFilters;
-import org.apache.hadoop.fs.Path;
-import io.tidemark.core.internal.Settings;
-import org.apache.hadoop.fs.PathFilter;
-import java.util.function.Function;
-import org.apache.spark.sql.catalyst.catalog.CatalogTable;
-import io.tidemark.read.internal.snapshot.View;
-import org.apache.spark.network.util.JavaUtils;
+
 import static java.util.stream.Collectors.toCollection;
 
-/** Merges a target's small files in one transaction, which removes exactly the files that it has read. */
+import io.tidemark.commit.internal.JobRequest;
+import io.tidemark.commit.internal.Operation;
+import io.tidemark.commit.internal.StreamSinks;
+import io.tidemark.commit.internal.WriteContext;
+import io.tidemark.commit.internal.WriteJob;
+import io.tidemark.commit.internal.WrittenFiles;
+import io.tidemark.core.FileInfo;
+import io.tidemark.core.internal.LabelSettings;
+import io.tidemark.core.internal.SettingKeys;
+import io.tidemark.core.internal.Settings;
+import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.marker.Label;
+import io.tidemark.read.internal.snapshot.ListedDirectory;
+import io.tidemark.read.internal.snapshot.View;
+import io.tidemark.spark.internal.PathFilters;
+import io.tidemark.spark.internal.listing.StreamLogs;
+import io.tidemark.spark.internal.write.SparkJobs;
+import io.tidemark.table.FileCount;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.fs.PathFilter;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.network.util.JavaUtils;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.catalog.CatalogTable;
+import org.apache.spark.util.SerializableConfiguration;
+
+/**
+ * Merges a target's small files in one transaction, which removes exactly the files that it has
+ * read.
+ */
 public final class Optimization {
   private static final String DEFAULT_FILE_SIZE = "128m";
   private static final Pattern SPARKS_BUCKET = Pattern.compile("_[0-9]{5}\\.c[0-9]{3}");
@@ -55,7 +60,10 @@ public final class Optimization {
   /** The transaction is empty if there was nothing to merge. */
   public record Merged(Optional<String> transaction, FileCount removed, FileCount added) {}
 
-  /** It cannot be done safely, and nothing was changed. The message completes "Cannot optimize t: ...". */
+  /**
+   * It cannot be done safely, and nothing was changed. The message completes "Cannot optimize t:
+   * ...".
+   */
   public static final class Refusal extends IOException {
     private static final long serialVersionUID = 1;
 
@@ -64,7 +72,8 @@ public final class Optimization {
     }
   }
 
-  public Optimization(SparkSession session, String top, Optional<CatalogTable> table, Configuration conf) {
+  public Optimization(
+      SparkSession session, String top, Optional<CatalogTable> table, Configuration conf) {
     this.session = session;
     this.spark = JavaSparkContext.fromSparkContext(session.sparkContext());
     this.top = top;
@@ -79,14 +88,23 @@ public final class Optimization {
   }
 
   public Merged run(Optional<String> predicate) throws IOException {
-    Mergers mergers = table.isPresent() ? Mergers.of(table.get(), session.sessionState().conf()) : Mergers.BY_PATH;
+    Mergers mergers =
+        table.isPresent()
+            ? Mergers.of(table.get(), session.sessionState().conf())
+            : Mergers.BY_PATH;
     Directories directories = Directories.of(session, context.storage(), top, table, predicate);
     refuseOthersFiles(directories.view());
     MergeTasks tasks = new MergeTasks(mergers, new SerializableConfiguration(conf));
     List<SmallFile> files = new ArrayList<>(tasks.inspect(spark, candidates(directories)));
-    Optional<SmallFile> unknown = files.stream().filter(file -> file.kind().equals(SmallFile.NO_FORMAT)).findFirst();
+    Optional<SmallFile> unknown =
+        files.stream().filter(file -> file.kind().equals(SmallFile.NO_FORMAT)).findFirst();
     if (unknown.isPresent()) {
-      throw refusal(unknown.get().location() + " is not Parquet, ORC or Avro" + (table.isPresent() ? "" : ", and only a table's options say how to read other formats. Name the table"));
+      throw refusal(
+          unknown.get().location()
+              + " is not Parquet, ORC or Avro"
+              + (table.isPresent()
+                  ? ""
+                  : ", and only a table's options say how to read other formats. Name the table"));
     }
     files.removeIf(file -> file.kind().equals(SmallFile.LEFT_ALONE));
     if (SmallFile.bins(files, fileSize).isEmpty()) {
@@ -100,13 +118,18 @@ public final class Optimization {
     PathFilter usersFilter = PathFilters.usersFilter(conf);
     List<SmallFile> all = new ArrayList<>();
     for (String directory : new TreeSet<>(directories.chosen())) {
-      List<FileInfo> small = directories.view().filesByDirectory().getOrDefault(directory, List.of()).stream().filter(file -> SmallFile.isSmall(file.length(), fileSize)).toList();
+      List<FileInfo> small =
+          directories.view().filesByDirectory().getOrDefault(directory, List.of()).stream()
+              .filter(file -> SmallFile.isSmall(file.length(), fileSize))
+              .toList();
       for (FileInfo file : small) {
         if (table.isEmpty() && SPARKS_BUCKET.matcher(file.name()).find()) {
-          throw refusal("it holds buckets, and only their table says how they are sorted. Name the table");
+          throw refusal(
+              "it holds buckets, and only their table says how they are sorted. Name the table");
         }
         if (!usersFilter.accept(new Path(file.location()))) {
-          throw refusal("the session's path filter hides " + file.location() + ", and a merge changes names");
+          throw refusal(
+              "the session's path filter hides " + file.location() + ", and a merge changes names");
         }
       }
       if (small.size() > 1) {
@@ -121,10 +144,14 @@ public final class Optimization {
     for (ListedDirectory directory : view.listing().directories()) {
       Optional<String> format = directory.tableFormat(storage.io());
       if (format.isPresent()) {
-        throw refusal("%s is a table of %s, which has maintenance of its own".formatted(directory.location(), format.get()));
+        throw refusal(
+            "%s is a table of %s, which has maintenance of its own"
+                .formatted(directory.location(), format.get()));
       }
       if (StreamLogs.rules(storage.io(), view, directory.location())) {
-        throw refusal(directory.location() + " is the output of Spark's file sink, whose log names each file. Use the tidemark sink");
+        throw refusal(
+            directory.location()
+                + " is the output of Spark's file sink, whose log names each file. Use the tidemark sink");
       }
     }
     StreamSinks.refuse(storage, top, List.of());
@@ -132,17 +159,27 @@ public final class Optimization {
 
   private Merged merge(View view, MergeTasks tasks, List<SmallFile> files) throws IOException {
     Storage storage = context.storage();
-    // A merged file is often far smaller than its parts, and may then take in one that fitted no bin.
-    Set<String> directories = SmallFile.bins(files, fileSize).stream().map(bin -> bin.get(0).directory()).collect(toCollection(TreeSet::new));
+    // A merged file is often far smaller than its parts, and may then take in one that fitted no
+    // bin.
+    Set<String> directories =
+        SmallFile.bins(files, fileSize).stream()
+            .map(bin -> bin.get(0).directory())
+            .collect(toCollection(TreeSet::new));
     Set<SmallFile> originals = Set.copyOf(files);
     Set<SmallFile> current = new HashSet<>(files);
-    
+
     Label label = LabelSettings.label(conf, Label.OPTIMIZE, top).withKey(null);
-    WriteJob job = SparkJobs.begin(context, new JobRequest(top, storage.newId(), new Operation.Swap(view, List.of(), directories), label));
+    WriteJob job =
+        SparkJobs.begin(
+            context,
+            new JobRequest(
+                top, storage.newId(), new Operation.Swap(view, List.of(), directories), label));
     List<FileInfo> removed = new ArrayList<>();
-WrittenFiles written = new WrittenFiles();
+    WrittenFiles written = new WrittenFiles();
     try {
-      for (List<List<SmallFile>> bins = SmallFile.bins(current, fileSize); !bins.isEmpty(); bins = SmallFile.bins(current, fileSize)) {
+      for (List<List<SmallFile>> bins = SmallFile.bins(current, fileSize);
+          !bins.isEmpty();
+          bins = SmallFile.bins(current, fileSize)) {
         List<SmallFile> merged = tasks.merge(spark, job.spec(), bins);
         job.taskFinished(asWritten(merged));
         bins.forEach(bin -> bin.forEach(current::remove));
@@ -152,23 +189,33 @@ WrittenFiles written = new WrittenFiles();
       current.removeAll(originals);
       gone.forEach(file -> removed.add(view.file(file.location()).orElseThrow()));
       written.addAll(asWritten(current));
-      written.countRows(tasks.mergers().text() == null ? current.stream().mapToLong(SmallFile::rows).sum() : checkedRows(gone, current));
+      written.countRows(
+          tasks.mergers().text() == null
+              ? current.stream().mapToLong(SmallFile::rows).sum()
+              : checkedRows(gone, current));
     } catch (Exception e) { // Scala throws SparkException without declaring it.
       SparkJobs.abort(job);
       throw e;
     }
     SparkJobs.endTasks(job);
     job.swapping(removed);
-job.commit(written, /* attemptsMayBeLost= */ true);
-    return new Merged(Optional.of(job.spec().id()), new FileCount(removed.size(), removed.stream().mapToLong(FileInfo::length).sum()),
+    job.commit(written, /* attemptsMayBeLost= */ true);
+    return new Merged(
+        Optional.of(job.spec().id()),
+        new FileCount(removed.size(), removed.stream().mapToLong(FileInfo::length).sum()),
         new FileCount(current.size(), current.stream().mapToLong(SmallFile::length).sum()));
   }
 
-  private long checkedRows(Collection<SmallFile> before, Collection<SmallFile> after) throws IOException {
-    Function<Collection<SmallFile>, Row> digest = files -> TextCheck.digest(session, table.orElseThrow(), files.stream().map(SmallFile::status).toList());
+  private long checkedRows(Collection<SmallFile> before, Collection<SmallFile> after)
+      throws IOException {
+    Function<Collection<SmallFile>, Row> digest =
+        files ->
+            TextCheck.digest(
+                session, table.orElseThrow(), files.stream().map(SmallFile::status).toList());
     Row rows = digest.apply(before);
     if (!rows.equals(digest.apply(after))) {
-      throw refusal("joined, its files would not give the same rows, as when one ends inside a quoted value");
+      throw refusal(
+          "joined, its files would not give the same rows, as when one ends inside a quoted value");
     }
     return rows.getLong(0);
   }
@@ -180,7 +227,9 @@ job.commit(written, /* attemptsMayBeLost= */ true);
   }
 
   private static long fileSize(Configuration conf) {
-    String text = Objects.requireNonNullElse(SettingKeys.get(conf, Settings.OPTIMIZE_FILE_SIZE), DEFAULT_FILE_SIZE);
+    String text =
+        Objects.requireNonNullElse(
+            SettingKeys.get(conf, Settings.OPTIMIZE_FILE_SIZE), DEFAULT_FILE_SIZE);
     try {
       long bytes = JavaUtils.byteStringAsBytes(text.replace(" ", ""));
       if (bytes >= 1 << 10 && bytes <= 1L << 40) {
@@ -189,6 +238,7 @@ job.commit(written, /* attemptsMayBeLost= */ true);
     } catch (IllegalArgumentException e) {
       // The message below says more.
     }
-    throw Settings.badValue(Settings.OPTIMIZE_FILE_SIZE, text, "Use a size from 1k to 1t, such as 128m.");
+    throw Settings.badValue(
+        Settings.OPTIMIZE_FILE_SIZE, text, "Use a size from 1k to 1t, such as 128m.");
   }
 }

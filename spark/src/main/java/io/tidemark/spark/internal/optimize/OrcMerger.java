@@ -1,14 +1,16 @@
 package io.tidemark.spark.internal.optimize;
-import java.util.Optional;
-import org.apache.hadoop.fs.Path;
-import java.util.Map;
-import java.util.TreeMap;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.Path;
 import org.apache.orc.OrcFile;
-import java.util.List;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import org.apache.orc.Reader;
 
 /** Copies stripes, without decoding them. */
@@ -20,9 +22,22 @@ record OrcMerger() implements Merger {
         return Optional.empty();
       }
       Map<String, String> metadata = new TreeMap<>();
-      reader.getMetadataKeys().forEach(key -> metadata.put(key, ISO_8859_1.decode(reader.getMetadataValue(key).duplicate()).toString()));
-      return Optional.of(List.of(reader.getTypes(), reader.getCompressionKind(), reader.getFileVersion(), reader.getWriterVersion(),
-          reader.getRowIndexStride(), reader.writerUsedProlepticGregorian(), metadata).toString());
+      reader
+          .getMetadataKeys()
+          .forEach(
+              key ->
+                  metadata.put(
+                      key, ISO_8859_1.decode(reader.getMetadataValue(key).duplicate()).toString()));
+      return Optional.of(
+          List.of(
+                  reader.getTypes(),
+                  reader.getCompressionKind(),
+                  reader.getFileVersion(),
+                  reader.getWriterVersion(),
+                  reader.getRowIndexStride(),
+                  reader.writerUsedProlepticGregorian(),
+                  metadata)
+              .toString());
     }
   }
 
@@ -37,10 +52,12 @@ record OrcMerger() implements Merger {
       }
     }
     // It skips a file that it cannot take.
-    if (OrcFile.mergeFiles(target, options, files.stream().map(FileStatus::getPath).toList()).size() != files.size()) {
+    if (OrcFile.mergeFiles(target, options, files.stream().map(FileStatus::getPath).toList()).size()
+        != files.size()) {
       throw new IOException("ORC cannot merge the files beside " + files.get(0).getPath());
     }
-    try (Reader merged = open(target, target.getFileSystem(conf).getFileStatus(target).getLen(), conf)) {
+    try (Reader merged =
+        open(target, target.getFileSystem(conf).getFileStatus(target).getLen(), conf)) {
       return Merger.checked(rows, merged.getNumberOfRows(), target);
     }
   }

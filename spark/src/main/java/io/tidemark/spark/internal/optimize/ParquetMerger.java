@@ -1,31 +1,32 @@
 package io.tidemark.spark.internal.optimize;
-import java.util.Map;
-import java.util.TreeMap;
+
 import java.io.IOException;
-import org.apache.hadoop.conf.Configuration;
-import org.apache.parquet.hadoop.ParquetFileReader;
-import org.apache.parquet.hadoop.util.HadoopOutputFile;
-import org.apache.parquet.io.ColumnIOFactory;
-import org.apache.hadoop.fs.FileStatus;
-import org.apache.parquet.schema.MessageType;
-import java.util.Optional;
-import org.apache.parquet.io.MessageColumnIO;
 import java.util.List;
-import org.apache.parquet.hadoop.metadata.BlockMetaData;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
-import org.apache.parquet.hadoop.example.ExampleParquetWriter;
 import org.apache.parquet.HadoopReadOptions;
-import org.apache.parquet.crypto.ParquetCryptoRuntimeException;
 import org.apache.parquet.column.page.PageReadStore;
+import org.apache.parquet.crypto.ParquetCryptoRuntimeException;
+import org.apache.parquet.example.data.Group;
+import org.apache.parquet.example.data.simple.convert.GroupRecordConverter;
+import org.apache.parquet.hadoop.ParquetFileReader;
+import org.apache.parquet.hadoop.ParquetWriter;
+import org.apache.parquet.hadoop.example.ExampleParquetWriter;
+import org.apache.parquet.hadoop.metadata.BlockMetaData;
+import org.apache.parquet.hadoop.metadata.CompressionCodecName;
+import org.apache.parquet.hadoop.metadata.FileMetaData;
 import org.apache.parquet.hadoop.metadata.ParquetMetadata;
 import org.apache.parquet.hadoop.util.HadoopInputFile;
-import org.apache.parquet.example.data.simple.convert.GroupRecordConverter;
-import org.apache.parquet.hadoop.metadata.CompressionCodecName;
-import org.apache.parquet.hadoop.ParquetWriter;
-import org.apache.parquet.schema.PrimitiveType;
+import org.apache.parquet.hadoop.util.HadoopOutputFile;
+import org.apache.parquet.io.ColumnIOFactory;
+import org.apache.parquet.io.MessageColumnIO;
 import org.apache.parquet.io.RecordReader;
-import org.apache.parquet.example.data.Group;
-import org.apache.parquet.hadoop.metadata.FileMetaData;
+import org.apache.parquet.schema.MessageType;
+import org.apache.parquet.schema.PrimitiveType;
 
 /** Copies records by their physical types, under the files' own schema and metadata. */
 record ParquetMerger() implements Merger {
@@ -38,33 +39,60 @@ record ParquetMerger() implements Merger {
       return Optional.empty();
     }
     // Spark shifts such timestamps or not, by who wrote the file.
-    boolean dependsOnItsWriter = !String.valueOf(footer.getCreatedBy()).startsWith("parquet-mr")
-        && footer.getSchema().getColumns().stream().anyMatch(column -> column.getPrimitiveType().getPrimitiveTypeName() == PrimitiveType.PrimitiveTypeName.INT96);
-    return dependsOnItsWriter || footer.getEncryptionType() != FileMetaData.EncryptionType.UNENCRYPTED || footer.getSchema().getFieldCount() == 0
-        ? Optional.empty() : Optional.of(footer.getSchema() + " " + metadata(footer));
+    boolean dependsOnItsWriter =
+        !String.valueOf(footer.getCreatedBy()).startsWith("parquet-mr")
+            && footer.getSchema().getColumns().stream()
+                .anyMatch(
+                    column ->
+                        column.getPrimitiveType().getPrimitiveTypeName()
+                            == PrimitiveType.PrimitiveTypeName.INT96);
+    return dependsOnItsWriter
+            || footer.getEncryptionType() != FileMetaData.EncryptionType.UNENCRYPTED
+            || footer.getSchema().getFieldCount() == 0
+        ? Optional.empty()
+        : Optional.of(footer.getSchema() + " " + metadata(footer));
   }
 
   @Override
   public long merge(List<FileStatus> files, Path target, Configuration conf) throws IOException {
     ParquetMetadata first = footer(files.get(files.size() - 1), conf);
     MessageType schema = first.getFileMetaData().getSchema();
-    CompressionCodecName codec = first.getBlocks().stream().map(block -> block.getColumns().get(0).getCodec()).findFirst().orElse(CompressionCodecName.SNAPPY);
-    ParquetWriter<Group> writer = ExampleParquetWriter.builder(HadoopOutputFile.fromPath(target, conf))
-        .withConf(new Configuration(conf)).withType(schema).withExtraMetaData(metadata(first.getFileMetaData())).withCompressionCodec(codec).build();
+    CompressionCodecName codec =
+        first.getBlocks().stream()
+            .map(block -> block.getColumns().get(0).getCodec())
+            .findFirst()
+            .orElse(CompressionCodecName.SNAPPY);
+    ParquetWriter<Group> writer =
+        ExampleParquetWriter.builder(HadoopOutputFile.fromPath(target, conf))
+            .withConf(new Configuration(conf))
+            .withType(schema)
+            .withExtraMetaData(metadata(first.getFileMetaData()))
+            .withCompressionCodec(codec)
+            .build();
     long rows = 0;
     for (FileStatus file : files) {
       rows += copy(file, schema, writer, conf);
     }
     writer.close(); // Not after a failure: closing is what publishes a file.
-    return Merger.checked(rows, writer.getFooter().getBlocks().stream().mapToLong(BlockMetaData::getRowCount).sum(), target);
+    return Merger.checked(
+        rows,
+        writer.getFooter().getBlocks().stream().mapToLong(BlockMetaData::getRowCount).sum(),
+        target);
   }
 
   /** Returns how many rows its footer tells of. */
-  private static long copy(FileStatus file, MessageType schema, ParquetWriter<Group> writer, Configuration conf) throws IOException {
+  private static long copy(
+      FileStatus file, MessageType schema, ParquetWriter<Group> writer, Configuration conf)
+      throws IOException {
     try (ParquetFileReader reader = open(file, conf)) {
-      MessageColumnIO columns = new ColumnIOFactory(reader.getFileMetaData().getCreatedBy()).getColumnIO(schema, reader.getFileMetaData().getSchema());
-      for (PageReadStore group = reader.readNextRowGroup(); group != null; group = reader.readNextRowGroup()) {
-        RecordReader<Group> records = columns.getRecordReader(group, new GroupRecordConverter(schema));
+      MessageColumnIO columns =
+          new ColumnIOFactory(reader.getFileMetaData().getCreatedBy())
+              .getColumnIO(schema, reader.getFileMetaData().getSchema());
+      for (PageReadStore group = reader.readNextRowGroup();
+          group != null;
+          group = reader.readNextRowGroup()) {
+        RecordReader<Group> records =
+            columns.getRecordReader(group, new GroupRecordConverter(schema));
         for (long left = group.getRowCount(); left > 0; left--) {
           writer.write(records.read());
         }
@@ -80,7 +108,9 @@ record ParquetMerger() implements Merger {
   }
 
   private static ParquetFileReader open(FileStatus file, Configuration conf) throws IOException {
-    return ParquetFileReader.open(HadoopInputFile.fromStatus(file, conf), HadoopReadOptions.builder(conf, file.getPath()).build());
+    return ParquetFileReader.open(
+        HadoopInputFile.fromStatus(file, conf),
+        HadoopReadOptions.builder(conf, file.getPath()).build());
   }
 
   /** It holds Spark's schema, and the calendar of the dates. The writer adds its own name. */

@@ -1,19 +1,21 @@
 package io.tidemark.spark.internal.optimize;
+
 import static java.util.stream.Collectors.groupingBy;
-import java.io.Serializable;
-import java.util.TreeMap;
-import java.util.Comparator;
-import io.tidemark.core.internal.marker.CommitNotes;
-import java.util.ArrayList;
-import org.apache.hadoop.fs.FileStatus;
-import java.util.List;
-import org.apache.hadoop.fs.Path;
+
 import io.tidemark.core.FileInfo;
-import java.util.regex.Matcher;
-import java.util.Collection;
-import java.util.stream.Collectors;
-import java.util.regex.Pattern;
 import io.tidemark.core.internal.Locations;
+import io.tidemark.core.internal.marker.CommitNotes;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.Path;
 
 /**
  * A file that may be merged.
@@ -25,7 +27,8 @@ record SmallFile(String location, long length, String kind, long rows) implement
   static final String NO_FORMAT = "no format";
   static final String LEFT_ALONE = "left alone";
 
-  private static final Pattern EXTENSIONS = Pattern.compile("(?:\\.(?!c[0-9]{3})[A-Za-z][A-Za-z0-9]*)*$");
+  private static final Pattern EXTENSIONS =
+      Pattern.compile("(?:\\.(?!c[0-9]{3})[A-Za-z][A-Za-z0-9]*)*$");
   private static final Pattern BUCKET = Pattern.compile(".*_([0-9]+)(?:\\..*)?$");
 
   static SmallFile of(FileInfo file) {
@@ -49,15 +52,23 @@ record SmallFile(String location, long length, String kind, long rows) implement
     String name = Locations.name(location);
     Matcher extensions = EXTENSIONS.matcher(name);
     Matcher bucket = BUCKET.matcher(name);
-    return (isBucketed && bucket.matches() ? "_" + bucket.group(1) + ".c000" : "-c000") + (extensions.find() ? extensions.group() : "");
+    return (isBucketed && bucket.matches() ? "_" + bucket.group(1) + ".c000" : "-c000")
+        + (extensions.find() ? extensions.group() : "");
   }
 
-  /** Groups files so that each group holds about so many bytes. A file that fits no other is in none. */
+  /**
+   * Groups files so that each group holds about so many bytes. A file that fits no other is in
+   * none.
+   */
   static List<List<SmallFile>> bins(Collection<SmallFile> files, long bytes) {
     List<List<SmallFile>> bins = new ArrayList<>();
-    for (List<SmallFile> alike : files.stream().filter(file -> isSmall(file.length, bytes))
-        .sorted(Comparator.comparingLong(SmallFile::length).thenComparing(SmallFile::location))
-        .collect(groupingBy(file -> file.kind + file.directory(), TreeMap::new, Collectors.toList())).values()) {
+    for (List<SmallFile> alike :
+        files.stream()
+            .filter(file -> isSmall(file.length, bytes))
+            .sorted(Comparator.comparingLong(SmallFile::length).thenComparing(SmallFile::location))
+            .collect(
+                groupingBy(file -> file.kind + file.directory(), TreeMap::new, Collectors.toList()))
+            .values()) {
       long size = Long.MAX_VALUE / 2;
       for (SmallFile file : alike) {
         if (size + file.length > bytes) {

@@ -1,25 +1,28 @@
 package io.tidemark.spark.internal.optimize;
-import org.apache.hadoop.io.compress.CompressionCodecFactory;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import io.tidemark.core.internal.marker.CommitNotes;
 import java.io.IOException;
 import java.io.InputStream;
-import org.apache.hadoop.conf.Configuration;
 import java.io.OutputStream;
-import org.apache.hadoop.fs.FileStatus;
 import java.util.List;
 import java.util.Optional;
-import org.apache.hadoop.fs.Path;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.io.compress.CompressionCodec;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import org.apache.hadoop.io.compress.CompressionCodecFactory;
 
 /**
  * Joins the bytes of CSV, JSON, XML or text files, with one head and one tail. Only the table's
  * options say what the bytes mean, so {@link TextCheck} compares the rows afterwards. Texts here
  * have a character for each byte.
  *
- * @param head matches what every file begins with, such as a header. Its group, if it has one, is XML's root.
+ * @param head matches what every file begins with, such as a header. Its group, if it has one, is
+ *     XML's root.
  * @param lineEnd what ends a row. Empty for any of the usual ones.
  */
 record TextMerger(Pattern head, String lineEnd) implements Merger {
@@ -32,7 +35,12 @@ record TextMerger(Pattern head, String lineEnd) implements Merger {
   }
 
   static TextMerger ofXml(String rowTag) {
-    return new TextMerger(Pattern.compile("(?:<\\?xml[^>]*>)?\\s*<(?!" + Pattern.quote(rowTag) + "[\\s>])([^\\s<>/!]+)[^<>]*(?<!/)>"), "");
+    return new TextMerger(
+        Pattern.compile(
+            "(?:<\\?xml[^>]*>)?\\s*<(?!"
+                + Pattern.quote(rowTag)
+                + "[\\s>])([^\\s<>/!]+)[^<>]*(?<!/)>"),
+        "");
   }
 
   @Override
@@ -78,7 +86,8 @@ record TextMerger(Pattern head, String lineEnd) implements Merger {
     return end.isEmpty() || end.endsWith(wanted) ? end : end + wanted;
   }
 
-  private static String copyAllButTheEnd(String start, InputStream in, OutputStream out) throws IOException {
+  private static String copyAllButTheEnd(String start, InputStream in, OutputStream out)
+      throws IOException {
     String held = start;
     for (String next = read(in); !next.isEmpty(); next = read(in)) {
       if (next.length() < EDGE_BYTES) {

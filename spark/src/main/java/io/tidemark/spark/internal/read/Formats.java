@@ -1,11 +1,11 @@
 package io.tidemark.spark.internal.read;
-import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 
 import io.tidemark.spark.internal.shim.SparkShim;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 import org.apache.spark.sql.connector.catalog.TableProvider;
 import org.apache.spark.sql.execution.datasources.DataSource;
 import org.apache.spark.sql.execution.datasources.FileFormat;
@@ -61,15 +61,17 @@ public final class Formats {
         || names.contains(source.getClass().getName().toLowerCase(Locale.ROOT));
   }
 
-/** Whether a table is a directory of plain files, for Spark or for Hive to read. */
-public static boolean holdsFiles(CatalogTable table, SQLConf conf) {
-  String provider = table.provider().getOrElse(() -> "hive");
-  return table.storage().locationUri().isDefined() && (provider.equalsIgnoreCase("hive") || isOfFiles(provider, conf));
-}
+  /** Whether a table is a directory of plain files, for Spark or for Hive to read. */
+  public static boolean holdsFiles(CatalogTable table, SQLConf conf) {
+    String provider = table.provider().getOrElse(() -> "hive");
+    return table.storage().locationUri().isDefined()
+        && (provider.equalsIgnoreCase("hive") || isOfFiles(provider, conf));
+  }
 
-/** Throws Spark's error for a name that it does not know. */
-public static boolean isOfFiles(String provider, SQLConf conf) {
-  Class<?> source = DataSource.lookupDataSource(provider, conf);
-  return FileFormat.class.isAssignableFrom(source) || FileDataSourceV2.class.isAssignableFrom(source);
-}
+  /** Throws Spark's error for a name that it does not know. */
+  public static boolean isOfFiles(String provider, SQLConf conf) {
+    Class<?> source = DataSource.lookupDataSource(provider, conf);
+    return FileFormat.class.isAssignableFrom(source)
+        || FileDataSourceV2.class.isAssignableFrom(source);
+  }
 }

@@ -1,9 +1,6 @@
 package io.tidemark.spark.internal.read;
-import org.apache.spark.sql.catalyst.catalog.ExternalCatalogUtils;
-import io.tidemark.core.internal.Locations;
-import org.apache.spark.sql.catalyst.expressions.Attribute;
-import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand;
 
+import io.tidemark.core.internal.Locations;
 import io.tidemark.read.internal.hadoop.FilterSettings;
 import io.tidemark.spark.internal.SparkSettings;
 import io.tidemark.spark.internal.listing.PathSource;
@@ -15,6 +12,8 @@ import java.util.List;
 import java.util.function.UnaryOperator;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.catalog.ExternalCatalogUtils;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -22,6 +21,7 @@ import org.apache.spark.sql.catalyst.trees.TreePattern;
 import org.apache.spark.sql.execution.datasources.FileIndex;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 import org.apache.spark.sql.execution.datasources.InMemoryFileIndex;
+import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand;
 import org.apache.spark.sql.execution.datasources.LogicalRelation;
 import org.jspecify.annotations.Nullable;
 import scala.Option;
@@ -87,7 +87,7 @@ public final class Relations {
     return files.options().contains(SWAPPED);
   }
 
-  public static LogicalPlan swap(LogicalPlan node, HadoopFsRelation files, FileIndex index) {
+  static LogicalPlan swap(LogicalPlan node, HadoopFsRelation files, FileIndex index) {
     return rebuild(node, files, index, marked(files.options()));
   }
 
@@ -131,15 +131,22 @@ public final class Relations {
             files.sparkSession()));
   }
 
-/** The directory that an insert's static partition values lead to. */
-public static String staticTree(InsertIntoHadoopFsRelationCommand insert, String output) {
-  String tree = output;
-  for (Attribute column : Scala.list(insert.partitionColumns())) {
-    Option<String> value = insert.staticPartitions().get(column.name());
-    if (value.isDefined()) {
-      tree = Locations.child(tree, ExternalCatalogUtils.getPartitionPathString(column.name(), value.get()));
+  /** The directory that an insert's static partition values lead to. */
+  public static String staticTree(InsertIntoHadoopFsRelationCommand insert, String output) {
+    String tree = output;
+    for (Attribute column : Scala.list(insert.partitionColumns())) {
+      Option<String> value = insert.staticPartitions().get(column.name());
+      if (value.isDefined()) {
+        tree =
+            Locations.child(
+                tree, ExternalCatalogUtils.getPartitionPathString(column.name(), value.get()));
+      }
     }
+    return tree;
   }
-  return tree;
-}
+
+  /** The same relation, but equal to no other until it is {@linkplain #swap swapped}. */
+  public static LogicalPlan distinct(LogicalPlan node, HadoopFsRelation files, String nonce) {
+    return rebuild(node, files, files.location(), Scala.with(files.options(), SWAPPED, nonce));
+  }
 }

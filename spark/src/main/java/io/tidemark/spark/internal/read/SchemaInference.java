@@ -1,21 +1,14 @@
 package io.tidemark.spark.internal.read;
-import io.tidemark.spark.internal.listing.GivenFiles;
 
 import io.tidemark.spark.internal.PathFilters;
-import io.tidemark.spark.internal.SparkSettings;
-import io.tidemark.spark.internal.listing.FileSource;
-import io.tidemark.spark.internal.listing.ListedFiles;
-import io.tidemark.spark.internal.listing.SnapshotFileIndex;
+import io.tidemark.spark.internal.listing.GivenFiles;
 import io.tidemark.spark.internal.shim.Scala;
 import io.tidemark.spark.internal.shim.SparkShim;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Collectors;
 import org.apache.hadoop.fs.FileStatus;
-import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.SparkSession;
@@ -23,8 +16,6 @@ import org.apache.spark.sql.catalyst.csv.CSVOptions;
 import org.apache.spark.sql.catalyst.json.JSONOptions;
 import org.apache.spark.sql.catalyst.json.JSONOptionsInRead;
 import org.apache.spark.sql.execution.datasources.FileFormat;
-import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
-import org.apache.spark.sql.execution.datasources.PartitionSpec;
 import org.apache.spark.sql.execution.datasources.csv.CSVFileFormat;
 import org.apache.spark.sql.execution.datasources.csv.CSVUtils;
 import org.apache.spark.sql.execution.datasources.csv.TextInputCSVDataSource;
@@ -91,8 +82,12 @@ final class SchemaInference {
 
   private static Dataset<String> lines(
       SparkSession session, Map<String, String> options, List<FileStatus> files) {
-    return GivenFiles.read(session, new TextFileFormat(), new StructType().add("value", DataTypes.StringType), options, files).as(Encoders.STRING());
+    return GivenFiles.read(
+            session,
+            new TextFileFormat(),
+            new StructType().add("value", DataTypes.StringType),
+            options,
+            files)
+        .as(Encoders.STRING());
   }
-
-  
 }

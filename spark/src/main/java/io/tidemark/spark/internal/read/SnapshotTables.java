@@ -1,12 +1,6 @@
 package io.tidemark.spark.internal.read;
-import java.util.ArrayList;
-import io.tidemark.core.internal.Locations;
-import org.apache.spark.sql.SaveMode;
-import java.util.Optional;
-import org.apache.hadoop.fs.Path;
-import org.apache.spark.sql.catalyst.trees.TreePattern;
-import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand;
 
+import io.tidemark.core.internal.Locations;
 import io.tidemark.read.internal.hadoop.SinkLog;
 import io.tidemark.read.internal.snapshot.Selection;
 import io.tidemark.read.internal.snapshot.View;
@@ -18,18 +12,24 @@ import io.tidemark.spark.internal.listing.Snapshots;
 import io.tidemark.spark.internal.shim.Scala;
 import io.tidemark.spark.internal.shim.SparkShim;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.UnaryOperator;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.SaveMode;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.trees.TreePattern;
 import org.apache.spark.sql.execution.command.DDLUtils;
 import org.apache.spark.sql.execution.datasources.CatalogFileIndex;
 import org.apache.spark.sql.execution.datasources.FileIndex;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 import org.apache.spark.sql.execution.datasources.InMemoryFileIndex;
+import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand;
 import org.apache.spark.sql.execution.datasources.LogicalRelation;
 import org.apache.spark.sql.execution.datasources.PartitionSpec;
 import scala.Option;
@@ -69,17 +69,19 @@ final class SnapshotTables implements UnaryOperator<LogicalPlan> {
     private final Map<List<Object>, SnapshotCatalogFileIndex> partitioned = new HashMap<>();
     private final Map<List<Object>, PathSource> others = new HashMap<>();
     private final List<Path> overwritten = new ArrayList<>();
-private boolean metOldSnapshot;
+    private boolean metOldSnapshot;
 
-Query(LogicalPlan plan) {
-  if (plan.containsPattern(TreePattern.COMMAND())) {
-    for (LogicalPlan node : Scala.nodes(plan)) {
-      if (node instanceof InsertIntoHadoopFsRelationCommand insert && insert.mode() == SaveMode.Overwrite) {
-        overwritten.add(new Path(Relations.staticTree(insert, Locations.of(insert.outputPath()))));
+    Query(LogicalPlan plan) {
+      if (plan.containsPattern(TreePattern.COMMAND())) {
+        for (LogicalPlan node : Scala.nodes(plan)) {
+          if (node instanceof InsertIntoHadoopFsRelationCommand insert
+              && insert.mode() == SaveMode.Overwrite) {
+            overwritten.add(
+                new Path(Relations.staticTree(insert, Locations.of(insert.outputPath()))));
+          }
+        }
       }
     }
-  }
-}
 
     LogicalPlan swap(LogicalPlan node) {
       HadoopFsRelation files = Relations.filesOf(node);
@@ -106,7 +108,8 @@ Query(LogicalPlan plan) {
                     new SnapshotCatalogFileIndex(
                         session,
                         catalog,
-                        Scala.map(SparkSettings.ofTable(table, files.options())), overwritten)));
+                        Scala.map(SparkSettings.ofTable(table, files.options())),
+                        overwritten)));
       }
       if (Relations.isListedBySpark(index)
           || index instanceof SnapshotFileIndex
@@ -148,7 +151,8 @@ Query(LogicalPlan plan) {
   }
 
   private Snapshots snapshotsOf(CatalogTable table, HadoopFsRelation files) {
-    return new Snapshots(session, SparkSettings.optionsFor(table, files.options()), Optional.of(table));
+    return new Snapshots(
+        session, SparkSettings.optionsFor(table, files.options()), Optional.of(table));
   }
 
   private boolean hasStaleLog(CatalogTable table, HadoopFsRelation files) {

@@ -1,109 +1,147 @@
 package io.tidemark.spark.internal.replace;
-import io.tidemark.spark.internal.catalog.CatalogPartitions;
-import org.apache.spark.sql.execution.datasources.LogicalRelation;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import io.tidemark.core.internal.Storage;
-import org.apache.spark.sql.catalyst.catalog.ExternalCatalogEventListener;
-import org.jspecify.annotations.Nullable;
-import org.apache.spark.sql.catalyst.catalog.TableEvent;
+
 import io.tidemark.core.internal.Locations;
-import org.apache.spark.sql.catalyst.catalog.DropTableEvent;
-import io.tidemark.spark.internal.read.Formats;
-import org.apache.spark.sql.SparkSession;
-import java.util.Optional;
+import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.TransactionKey;
 import io.tidemark.spark.internal.Installation;
 import io.tidemark.spark.internal.SparkSettings;
-import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 import io.tidemark.spark.internal.catalog.CatalogLock;
-import org.apache.spark.sql.catalyst.catalog.DropTablePreEvent;
-import io.tidemark.spark.internal.shim.SparkShim;
-import org.apache.spark.sql.catalyst.catalog.ExternalCatalogEvent;
-import io.tidemark.spark.internal.catalog.TableSwap;
-import io.tidemark.spark.internal.read.Relations;
-import org.apache.spark.sql.catalyst.TableIdentifier;
-import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
-import java.io.IOException;
-import io.tidemark.core.internal.TransactionKey;
-import org.apache.spark.sql.catalyst.plans.logical.SubqueryAlias;
-import io.tidemark.spark.internal.shim.Scala;
+import io.tidemark.spark.internal.catalog.CatalogPartitions;
 import io.tidemark.spark.internal.catalog.PendingTables;
+import io.tidemark.spark.internal.catalog.TableSwap;
+import io.tidemark.spark.internal.read.Formats;
+import io.tidemark.spark.internal.read.Relations;
+import io.tidemark.spark.internal.shim.CaseClasses;
+import io.tidemark.spark.internal.shim.Scala;
+import io.tidemark.spark.internal.shim.SparkShim;
+import io.tidemark.spark.internal.write.RunningCommand;
+import java.io.IOException;
+import java.util.Collections;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.WeakHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.TableIdentifier;
+import org.apache.spark.sql.catalyst.catalog.CatalogTable;
+import org.apache.spark.sql.catalyst.catalog.DropTableEvent;
+import org.apache.spark.sql.catalyst.catalog.DropTablePreEvent;
+import org.apache.spark.sql.catalyst.catalog.ExternalCatalogEvent;
+import org.apache.spark.sql.catalyst.catalog.ExternalCatalogEventListener;
+import org.apache.spark.sql.catalyst.catalog.ExternalCatalogWithListener;
 import org.apache.spark.sql.catalyst.catalog.HiveTableRelation;
+import org.apache.spark.sql.catalyst.catalog.TableEvent;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.SubqueryAlias;
+import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
+import org.apache.spark.sql.execution.datasources.LogicalRelation;
 
 /**
  * Spark 4.0's {@code saveAsTable} drops the table before it makes any plan. The table's entry steps
  * aside for that one call, so that the drop finds nothing, and is back for the CTAS that follows.
+ * That drop is known by its coming outside any command, just after the thread has analyzed the bare
+ * table.
  */
 final class EarlyDrop implements ExternalCatalogEventListener {
+  private static final EarlyDrop LISTENER = new EarlyDrop();
+  private static final Set<ExternalCatalogWithListener> LISTENED_TO =
+      Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
+  private static final AtomicLong NONCES = new AtomicLong();
+  private static final ThreadLocal<Analyzed> LAST_ANALYZED = new ThreadLocal<>();
+  private static final ThreadLocal<Aside> ASIDE = new ThreadLocal<>();
   private static final ThreadLocal<TableIdentifier> SPARED = new ThreadLocal<>();
 
-  private final SparkSession session;
-  private final TableIdentifier name;
-  private final Thread writer = Thread.currentThread();
-  private @Nullable TableSwap swap;
-  private @Nullable CatalogLock lock;
+  private record Analyzed(SparkSession session, TableIdentifier name) {}
 
-  private EarlyDrop(SparkSession session, TableIdentifier name) {
-    this.session = session;
-    this.name = name;
-  }
+  private record Aside(TableIdentifier name, TableSwap swap, CatalogLock lock) {}
 
-  /** A post-hoc rule. Just before the drop, Spark analyzes the table to see whether the query reads it. */
+  private EarlyDrop() {}
+
+  /** A post-hoc rule. Spark analyzes the table to refuse a query that reads it. */
   static LogicalPlan expect(SparkSession session, LogicalPlan plan) {
-    LogicalPlan relation = plan instanceof SubqueryAlias alias ? alias.child() : plan;
-    Optional<CatalogTable> table = relation instanceof LogicalRelation logical ? Scala.optional(logical.catalogTable())
-        : relation instanceof HiveTableRelation hive ? Optional.of(hive.tableMeta()) : Optional.empty();
-    if (table.isEmpty() || !SparkShim.isSaveAsTableDropping() || !Installation.commitsIn(session) || !Formats.holdsFiles(table.get(), session.sessionState().conf())) {
+    if (!SparkShim.dropsBeforePlanning()) {
       return plan;
     }
-    session.sharedState().externalCatalog().addListener(new EarlyDrop(session, table.get().identifier()));
-    // The query may, so Spark gets a relation that equals none of the query's.
+    LAST_ANALYZED.remove();
+    LogicalPlan relation = plan instanceof SubqueryAlias alias ? alias.child() : plan;
+    Optional<CatalogTable> table =
+        relation instanceof LogicalRelation logical
+            ? Scala.optional(logical.catalogTable())
+            : relation instanceof HiveTableRelation hive
+                ? Optional.of(hive.tableMeta())
+                : Optional.empty();
+    if (!(plan instanceof SubqueryAlias)
+        || table.isEmpty()
+        || !Installation.commitsIn(session)
+        || !Formats.holdsFiles(table.get(), session.sessionState().conf())) {
+      return plan;
+    }
+    if (LISTENED_TO.add(session.sharedState().externalCatalog())) {
+      session.sharedState().externalCatalog().addListener(LISTENER);
+    }
+    LAST_ANALYZED.set(new Analyzed(session, table.get().identifier()));
+    // The query may read it, so Spark gets a relation that equals none of the query's.
     HadoopFsRelation files = Relations.filesOf(relation);
-    return files == null ? plan : Relations.swap(relation, files, files.location());
+    return files == null
+        ? plan
+        : CaseClasses.copyNode(
+            plan,
+            Map.of(
+                "child",
+                Relations.distinct(relation, files, Long.toString(NONCES.incrementAndGet()))));
   }
 
-  /** Drops the table after all, since the CTAS is for a format that Spark must write itself. */
-  static void makeUpFor(SparkSession session, TableIdentifier name) {
-    if (name.equals(SPARED.get())) {
-      SPARED.remove();
-      session.sessionState().catalog().dropTable(name, true, false);
-    }
+  /**
+   * Whether this thread's {@code saveAsTable} believes that it has dropped the table. Asking
+   * forgets it.
+   */
+  static boolean hasSpared(TableIdentifier name) {
+    boolean isIt = name.equals(SPARED.get());
+    SPARED.remove();
+    return isIt;
   }
 
   @Override
   public void onEvent(ExternalCatalogEvent event) {
-    if (!Thread.currentThread().equals(writer) || !(event instanceof TableEvent table) || !table.name().equals(name.table()) || !name.database().contains(table.database())) {
-      return;
-    }
+    Analyzed last = LAST_ANALYZED.get();
+    LAST_ANALYZED.remove();
+    Aside aside = ASIDE.get();
     try {
-      if (event instanceof DropTablePreEvent && SparkShim.isSaveAsTableDropping()) {
-        stepAside();
-      } else if (event instanceof DropTableEvent) {
-        session.sharedState().externalCatalog().removeListener(this);
-        comeBack();
+      if (event instanceof DropTablePreEvent drop
+          && last != null
+          && isOf(drop, last.name())
+          && !RunningCommand.isAny()) {
+        stepAside(last.session(), last.name());
+      } else if (event instanceof DropTableEvent drop
+          && aside != null
+          && isOf(drop, aside.name())) {
+        ASIDE.remove();
+        aside.swap().takeBack();
+        aside.lock().release();
+        SPARED.set(aside.name());
       }
     } catch (IOException e) {
       throw Scala.rethrow(e);
     }
   }
 
-  private void stepAside() throws IOException {
+  private static boolean isOf(TableEvent event, TableIdentifier name) {
+    return event.name().equals(name.table()) && name.database().contains(event.database());
+  }
+
+  private static void stepAside(SparkSession session, TableIdentifier name) throws IOException {
     CatalogTable table = new PendingTables(session).forWriting(name).orElseThrow();
     Storage storage = Storage.of(SparkSettings.hadoopConf(session, table));
     // No transaction has this id, so whoever finds the entry aside after a crash puts it back.
-    TransactionKey job = new TransactionKey(Locations.anchor(new CatalogPartitions(session, table).top()), storage.newId());
-    try (CatalogLock held = CatalogLock.tryAcquire(storage, job).orElseThrow()) {
-      lock = held;
-      swap = new TableSwap(session, name, job);
+    TransactionKey job =
+        new TransactionKey(
+            Locations.anchor(new CatalogPartitions(session, table).top()), storage.newId());
+    try (CatalogLock lock = CatalogLock.tryAcquire(storage, job).orElseThrow()) {
+      TableSwap swap = new TableSwap(session, name, job);
       swap.announce(table);
       swap.setAside();
-    }
-  }
-
-  private void comeBack() throws IOException {
-    if (swap != null && lock != null) {
-      swap.takeBack();
-      lock.release();
-      SPARED.set(name);
+      ASIDE.set(new Aside(name, swap, lock));
     }
   }
 }

@@ -1,31 +1,34 @@
 package io.tidemark.spark.internal.replace;
-import org.apache.spark.sql.execution.command.RunnableCommand;
-import org.apache.spark.sql.execution.command.TruncateTableCommand;
-import io.tidemark.spark.internal.shim.SparkShim;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.execution.command.CreateDataSourceTableAsSelectCommand;
-import org.apache.spark.sql.SaveMode;
-import io.tidemark.spark.internal.shim.WrappedCommand;
+
+import io.tidemark.core.internal.Environment;
+import io.tidemark.spark.internal.Enabled;
+import io.tidemark.spark.internal.Installation;
+import io.tidemark.spark.internal.SparkSettings;
+import io.tidemark.spark.internal.catalog.PendingTables;
 import io.tidemark.spark.internal.shim.CaseClasses;
-import org.apache.spark.sql.catalyst.TableIdentifier;
+import io.tidemark.spark.internal.shim.Scala;
+import io.tidemark.spark.internal.shim.SparkShim;
+import io.tidemark.spark.internal.shim.WrappedCommand;
+import io.tidemark.spark.internal.write.WriteKeys;
 import java.io.IOException;
 import java.util.List;
-import io.tidemark.core.internal.Environment;
-import io.tidemark.spark.internal.shim.Scala;
-import io.tidemark.spark.internal.Enabled;
-import org.apache.spark.sql.execution.SparkStrategy;
-import org.apache.spark.sql.SparkSession;
 import java.util.Optional;
-import org.apache.spark.sql.execution.command.ExecutedCommandExec;
-import io.tidemark.spark.internal.Installation;
+import org.apache.spark.sql.SaveMode;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.TableIdentifier;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.execution.SparkPlan;
-import io.tidemark.spark.internal.SparkSettings;
+import org.apache.spark.sql.execution.SparkStrategy;
+import org.apache.spark.sql.execution.command.CreateDataSourceTableAsSelectCommand;
+import org.apache.spark.sql.execution.command.ExecutedCommandExec;
+import org.apache.spark.sql.execution.command.RunnableCommand;
+import org.apache.spark.sql.execution.command.TruncateTableCommand;
 import org.apache.spark.sql.execution.datasources.CreateTable;
-import io.tidemark.spark.internal.write.WriteKeys;
-import io.tidemark.spark.internal.catalog.PendingTables;
 import scala.collection.immutable.Seq;
 
-/** Plans the commands that would delete a table's files before they write, or without a transaction. */
+/**
+ * Plans the commands that would delete a table's files before they write, or without a transaction.
+ */
 final class ReplaceCommands extends SparkStrategy {
   private final SparkSession session;
 
@@ -35,17 +38,28 @@ final class ReplaceCommands extends SparkStrategy {
 
   @Override
   public Seq<SparkPlan> apply(LogicalPlan plan) {
-    if (!(plan instanceof RunnableCommand) || !Enabled.forPlan(session, plan) || !Installation.commitsIn(session)) {
+    if (!(plan instanceof RunnableCommand)
+        || !Enabled.forPlan(session, plan)
+        || !Installation.commitsIn(session)) {
       return Scala.seq(List.of());
     }
-    return Scala.seq(replacement(plan).map(body -> List.<SparkPlan>of(new ExecutedCommandExec(new WrappedCommand(plan, () -> {
-      try {
-        body.run();
-        return Scala.seq(List.of());
-      } catch (IOException e) {
-        throw Scala.rethrow(e);
-      }
-    })))).orElse(List.of()));
+    return Scala.seq(
+        replacement(plan)
+            .map(
+                body ->
+                    List.<SparkPlan>of(
+                        new ExecutedCommandExec(
+                            new WrappedCommand(
+                                plan,
+                                () -> {
+                                  try {
+                                    body.run();
+                                    return Scala.seq(List.of());
+                                  } catch (IOException e) {
+                                    throw Scala.rethrow(e);
+                                  }
+                                }))))
+            .orElse(List.of()));
   }
 
   private Optional<Environment.Step> replacement(LogicalPlan plan) {
@@ -55,18 +69,35 @@ final class ReplaceCommands extends SparkStrategy {
     if (plan instanceof CreateDataSourceTableAsSelectCommand create) {
       return TableReplacement.of(session, create).map(replacement -> replacement::run);
     }
-    return SparkShim.savedAsTable(plan).filter(create -> TableReplacement.canWrite(session, create.tableDesc()) && isOurs(create))
-        .map(create -> () -> {
-  TableIdentifier name = session.sessionState().catalog().qualifyIdentifier(create.tableDesc().identifier());
-  SparkShim.execute(session, CaseClasses.copy(create, "tableDesc", CaseClasses.copy(create.tableDesc(), "identifier", name)));
-});
+    return SparkShim.savedAsTable(plan)
+        .filter(create -> TableReplacement.canWrite(session, create.tableDesc()) && isOurs(create))
+        .map(
+            create ->
+                () -> {
+                  TableIdentifier name =
+                      session
+                          .sessionState()
+                          .catalog()
+                          .qualifyIdentifier(create.tableDesc().identifier());
+                  SparkShim.execute(
+                      session,
+                      CaseClasses.copy(
+                          create,
+                          "tableDesc",
+                          CaseClasses.copy(create.tableDesc(), "identifier", name)));
+                });
   }
 
-  /** An overwrite does not drop the table first, and a duplicate does not fail because it exists. */
+  /**
+   * An overwrite does not drop the table first, and a duplicate does not fail because it exists.
+   */
   private boolean isOurs(CreateTable create) {
     if (create.mode() == SaveMode.Overwrite) {
-      return TableReplacement.canReplace(session, new PendingTables(session).forReading(create.tableDesc().identifier()));
+      return TableReplacement.canReplace(
+          session, new PendingTables(session).forReading(create.tableDesc().identifier()));
     }
-    return create.mode() == SaveMode.ErrorIfExists && WriteKeys.areAmong(session, SparkSettings.ofOptions(create.tableDesc().storage().properties()));
+    return create.mode() == SaveMode.ErrorIfExists
+        && WriteKeys.areAmong(
+            session, SparkSettings.ofOptions(create.tableDesc().storage().properties()));
   }
 }

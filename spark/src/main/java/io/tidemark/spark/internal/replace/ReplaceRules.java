@@ -1,7 +1,8 @@
 package io.tidemark.spark.internal.replace;
-import org.apache.spark.sql.SparkSessionExtensions;
-import io.tidemark.spark.internal.PlanRule;
+
 import io.tidemark.spark.internal.EarlyRules;
+import io.tidemark.spark.internal.PlanRule;
+import org.apache.spark.sql.SparkSessionExtensions;
 
 /** The rules by which a table is replaced or truncated in one transaction. */
 public final class ReplaceRules {
@@ -11,8 +12,10 @@ public final class ReplaceRules {
   public static void inject(SparkSessionExtensions extensions, EarlyRules early) {
     early.add(ReplaceStatements::new);
     early.addToParser(ReplaceStatements::new);
-    extensions.injectResolutionRule(PlanRule.whileEnabled(UnfinishedTables.class, UnfinishedTables::new));
-    extensions.injectPostHocResolutionRule(PlanRule.whileEnabled(EarlyDrop.class, session -> plan -> EarlyDrop.expect(session, plan)));
+    extensions.injectResolutionRule(
+        PlanRule.whileEnabled(UnfinishedTables.class, UnfinishedTables::new));
+    extensions.injectPostHocResolutionRule(
+        PlanRule.whileEnabled(EarlyDrop.class, session -> plan -> EarlyDrop.expect(session, plan)));
     extensions.injectPlannerStrategy(ReplaceCommands::new);
   }
 }

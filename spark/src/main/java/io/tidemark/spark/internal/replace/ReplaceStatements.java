@@ -1,20 +1,24 @@
 package io.tidemark.spark.internal.replace;
-import org.apache.spark.sql.internal.SQLConf;
-import org.apache.spark.sql.catalyst.analysis.UnresolvedIdentifier;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+
+import io.tidemark.spark.internal.Installation;
+import io.tidemark.spark.internal.read.Formats;
+import io.tidemark.spark.internal.shim.Scala;
+import java.util.List;
 import java.util.function.UnaryOperator;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.analysis.ResolvedIdentifier;
+import org.apache.spark.sql.catalyst.analysis.UnresolvedIdentifier;
+import org.apache.spark.sql.catalyst.plans.logical.CreateTableAsSelect;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.ReplaceTableAsSelect;
 import org.apache.spark.sql.catalyst.trees.TreePattern;
-import java.util.List;
 import org.apache.spark.sql.connector.catalog.CatalogManager;
-import io.tidemark.spark.internal.shim.Scala;
-import io.tidemark.spark.internal.read.Formats;
-import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.catalyst.plans.logical.CreateTableAsSelect;
-import io.tidemark.spark.internal.Installation;
-import org.apache.spark.sql.catalyst.analysis.ResolvedIdentifier;
+import org.apache.spark.sql.internal.SQLConf;
 
-/** Spark refuses REPLACE TABLE for file formats. So it gets a CREATE TABLE to analyze, with an option that says what was meant. */
+/**
+ * Spark refuses REPLACE TABLE for file formats. So it gets a CREATE TABLE to analyze, with an
+ * option that says what was meant.
+ */
 final class ReplaceStatements implements UnaryOperator<LogicalPlan> {
   /** Its value says whether a missing table is to be created. */
   static final String OPTION = "tidemark.internal.replace";
@@ -30,26 +34,46 @@ final class ReplaceStatements implements UnaryOperator<LogicalPlan> {
     if (!plan.containsPattern(TreePattern.COMMAND())) {
       return plan;
     }
-    return plan.resolveOperators(Scala.everywhere(node -> node instanceof ReplaceTableAsSelect replace && isOurs(replace)
-        ? new CreateTableAsSelect(replace.name(), replace.partitioning(), replace.query(), replace.tableSpec(),
-            Scala.with(replace.writeOptions(), OPTION, Boolean.toString(replace.orCreate())), false, false)
-        : node));
+    return plan.resolveOperators(
+        Scala.everywhere(
+            node ->
+                node instanceof ReplaceTableAsSelect replace && isOurs(replace)
+                    ? new CreateTableAsSelect(
+                        replace.name(),
+                        replace.partitioning(),
+                        replace.query(),
+                        replace.tableSpec(),
+                        Scala.with(
+                            replace.writeOptions(), OPTION, Boolean.toString(replace.orCreate())),
+                        false,
+                        false)
+                    : node));
   }
 
   private boolean isOurs(ReplaceTableAsSelect replace) {
     SQLConf conf = session.sessionState().conf();
     return replace.tableSpec().serde().isEmpty()
         && Installation.commitsIn(session)
-        && Formats.forSql(replace.tableSpec().provider().getOrElse(conf::defaultDataSourceName), conf).isPresent()
+        && Formats.forSql(
+                replace.tableSpec().provider().getOrElse(conf::defaultDataSourceName), conf)
+            .isPresent()
         && isInTheSessionsCatalog(replace.name());
   }
 
-  /** A name that is not known yet, as in {@code IDENTIFIER(:name)}, counts as in the current catalog until it is. */
+  /**
+   * A name that is not known yet, as in {@code IDENTIFIER(:name)}, counts as in the current catalog
+   * until it is.
+   */
   private boolean isInTheSessionsCatalog(LogicalPlan name) {
     CatalogManager catalogs = session.sessionState().catalogManager();
-    List<String> parts = name instanceof UnresolvedIdentifier written ? Scala.list(written.nameParts()) : List.of();
-    String catalog = name instanceof ResolvedIdentifier resolved ? resolved.catalog().name()
-        : parts.size() > 1 && catalogs.isCatalogRegistered(parts.get(0)) ? parts.get(0) : catalogs.currentCatalog().name();
+    List<String> parts =
+        name instanceof UnresolvedIdentifier written ? Scala.list(written.nameParts()) : List.of();
+    String catalog =
+        name instanceof ResolvedIdentifier resolved
+            ? resolved.catalog().name()
+            : parts.size() > 1 && catalogs.isCatalogRegistered(parts.get(0))
+                ? parts.get(0)
+                : catalogs.currentCatalog().name();
     return catalog.equalsIgnoreCase(CatalogManager.SESSION_CATALOG_NAME());
   }
 }

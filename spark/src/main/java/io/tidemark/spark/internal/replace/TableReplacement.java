@@ -1,54 +1,55 @@
 package io.tidemark.spark.internal.replace;
-import io.tidemark.spark.internal.catalog.CatalogPartitions;
-import org.apache.spark.sql.execution.datasources.LogicalRelation;
-import java.util.List;
-import org.apache.spark.sql.execution.datasources.PartitioningUtils;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import io.tidemark.spark.internal.catalog.Redefinition;
-import io.tidemark.core.internal.Storage;
-import org.apache.spark.sql.execution.command.CreateDataSourceTableAsSelectCommand;
-import io.tidemark.vacuum.internal.Vacancy;
-import java.util.Map;
-import org.apache.spark.sql.catalyst.types.DataTypeUtils;
+
 import io.tidemark.commit.internal.CannotCommit;
+import io.tidemark.commit.internal.WriteContext;
+import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.Locations;
-import org.apache.spark.sql.SaveMode;
+import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.Text;
-import org.apache.hadoop.conf.Configuration;
-import io.tidemark.spark.internal.read.Formats;
-import org.apache.spark.sql.SparkSession;
-import java.util.HashMap;
-import java.util.Optional;
+import io.tidemark.read.internal.snapshot.Job;
+import io.tidemark.read.internal.snapshot.Selection;
+import io.tidemark.read.internal.snapshot.View;
 import io.tidemark.spark.internal.Installation;
 import io.tidemark.spark.internal.SparkSettings;
-import scala.Option;
-import io.tidemark.commit.internal.WriteContext;
-import io.tidemark.spark.internal.write.WriteKeys;
-import org.apache.spark.sql.catalyst.catalog.CatalogTable;
-import io.tidemark.read.internal.snapshot.View;
-import io.tidemark.core.FileInfo;
-import io.tidemark.read.internal.snapshot.Selection;
-import org.apache.hadoop.fs.Path;
+import io.tidemark.spark.internal.catalog.CatalogPartitions;
+import io.tidemark.spark.internal.catalog.PendingTables;
+import io.tidemark.spark.internal.catalog.Redefinition;
+import io.tidemark.spark.internal.definition.Definitions;
+import io.tidemark.spark.internal.read.Formats;
+import io.tidemark.spark.internal.shim.CaseClasses;
+import io.tidemark.spark.internal.shim.Scala;
+import io.tidemark.spark.internal.shim.SparkShim;
 import io.tidemark.spark.internal.write.Replacing;
 import io.tidemark.spark.internal.write.StatementSettings;
-import io.tidemark.spark.internal.shim.SparkShim;
-import org.apache.spark.sql.internal.SQLConf;
-import io.tidemark.spark.internal.definition.Definitions;
-import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
-import java.net.URI;
-import io.tidemark.spark.internal.shim.CaseClasses;
-import org.apache.spark.sql.catalyst.expressions.Attribute;
-import org.apache.spark.sql.catalyst.TableIdentifier;
+import io.tidemark.spark.internal.write.WriteKeys;
+import io.tidemark.vacuum.internal.Vacancy;
 import java.io.IOException;
+import java.net.URI;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.SaveMode;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.TableIdentifier;
+import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
+import org.apache.spark.sql.catalyst.catalog.CatalogTable;
+import org.apache.spark.sql.catalyst.catalog.CatalogUtils;
 import org.apache.spark.sql.catalyst.catalog.SessionCatalog;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.types.DataTypeUtils;
+import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap$;
+import org.apache.spark.sql.execution.command.CreateDataSourceTableAsSelectCommand;
 import org.apache.spark.sql.execution.command.DataWritingCommand;
-import io.tidemark.spark.internal.shim.Scala;
 import org.apache.spark.sql.execution.command.RepairTableCommand;
 import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand;
-import org.apache.spark.sql.catalyst.catalog.CatalogUtils;
-import io.tidemark.spark.internal.catalog.PendingTables;
-import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap$;
-import io.tidemark.read.internal.snapshot.Job;
+import org.apache.spark.sql.execution.datasources.LogicalRelation;
+import org.apache.spark.sql.execution.datasources.PartitioningUtils;
+import org.apache.spark.sql.internal.SQLConf;
+import scala.Option;
 
 /**
  * A CTAS as an overwrite in place, whose record also says what the catalog is to hold. A first
@@ -66,26 +67,53 @@ final class TableReplacement {
     this.session = session;
     this.create = create;
     CatalogTable table = create.table();
-    Map<String, String> options = new HashMap<>(Scala.javaMap(SparkSettings.asTyped(table.storage().properties())));
-    this.orCreate = Optional.ofNullable(options.remove(ReplaceStatements.OPTION)).map(Boolean::parseBoolean);
+    Map<String, String> options =
+        new HashMap<>(Scala.javaMap(SparkSettings.asTyped(table.storage().properties())));
+    this.orCreate =
+        Optional.ofNullable(options.remove(ReplaceStatements.OPTION)).map(Boolean::parseBoolean);
     this.replaces = orCreate.isPresent() || create.mode() == SaveMode.Overwrite;
     this.settings = StatementSettings.of(create);
-    this.definition = CaseClasses.copy(table, Map.of(
-        "identifier", session.sessionState().catalog().qualifyIdentifier(table.identifier()),
-        "storage", CaseClasses.copy(table.storage(), Map.of("properties", Scala.map(options), "locationUri", Option.apply(locationOf(session, table)))),
-        "schema", SparkShim.storedSchema(DataTypeUtils.fromAttributes(DataWritingCommand.logicalPlanOutputWithNames(create.query(), create.outputColumnNames())), session.sessionState().conf())));
+    this.definition =
+        CaseClasses.copy(
+            table,
+            Map.of(
+                "identifier",
+                    session.sessionState().catalog().qualifyIdentifier(table.identifier()),
+                "storage",
+                    CaseClasses.copy(
+                        table.storage(),
+                        Map.of(
+                            "properties",
+                            Scala.map(options),
+                            "locationUri",
+                            Option.apply(locationOf(session, table)))),
+                "schema",
+                    SparkShim.storedSchema(
+                        DataTypeUtils.fromAttributes(
+                            DataWritingCommand.logicalPlanOutputWithNames(
+                                create.query(), create.outputColumnNames())),
+                        session.sessionState().conf())));
   }
 
   /** Empty where Spark's own command will do. */
-  static Optional<TableReplacement> of(SparkSession session, CreateDataSourceTableAsSelectCommand create) {
+  static Optional<TableReplacement> of(
+      SparkSession session, CreateDataSourceTableAsSelectCommand create) {
     CatalogTable table = create.table();
-    boolean replaces = create.mode() == SaveMode.Overwrite || table.storage().properties().contains(ReplaceStatements.OPTION);
-    return table.schema().isEmpty() && canWrite(session, table) && (replaces || WriteKeys.areAmong(session, StatementSettings.of(create)))
-        ? Optional.of(new TableReplacement(session, create)) : Optional.empty();
+    boolean replaces =
+        create.mode() == SaveMode.Overwrite
+            || table.storage().properties().contains(ReplaceStatements.OPTION);
+    return table.schema().isEmpty()
+            && canWrite(session, table)
+            && (replaces || WriteKeys.areAmong(session, StatementSettings.of(create)))
+        ? Optional.of(new TableReplacement(session, create))
+        : Optional.empty();
   }
 
   static boolean canWrite(SparkSession session, CatalogTable table) {
-    return Installation.commitsIn(session) && table.provider().exists(name -> Formats.forSql(name, session.sessionState().conf()).isPresent());
+    return Installation.commitsIn(session)
+        && table
+            .provider()
+            .exists(name -> Formats.forSql(name, session.sessionState().conf()).isPresent());
   }
 
   static boolean canReplace(SparkSession session, Optional<CatalogTable> old) {
@@ -94,20 +122,27 @@ final class TableReplacement {
 
   static URI locationOf(SparkSession session, CatalogTable table) {
     SessionCatalog catalog = session.sessionState().catalog();
-    URI location = table.storage().locationUri().getOrElse(() -> catalog.defaultTablePath(table.identifier()));
-    return CatalogUtils.makeQualifiedPath(location, session.sessionState().newHadoopConfWithOptions(table.storage().properties()));
+    URI location =
+        table.storage().locationUri().getOrElse(() -> catalog.defaultTablePath(table.identifier()));
+    return CatalogUtils.makeQualifiedPath(
+        location, session.sessionState().newHadoopConfWithOptions(table.storage().properties()));
   }
 
   void run() throws IOException {
     TableIdentifier name = definition.identifier();
     Optional<CatalogTable> old = new PendingTables(session).forReading(name);
     // The old table's retention, above all, is meant for this very job.
-    old.ifPresent(table -> SparkSettings.ofTable(table, Scala.map(Map.of())).forEach(settings::putIfAbsent));
-    Configuration conf = session.sessionState().newHadoopConfWithOptions(definition.storage().properties());
+    old.ifPresent(
+        table -> SparkSettings.ofTable(table, Scala.map(Map.of())).forEach(settings::putIfAbsent));
+    Configuration conf =
+        session.sessionState().newHadoopConfWithOptions(definition.storage().properties());
     SparkSettings.apply(conf, session, settings);
     WriteContext context = WriteContext.of(conf);
     String directory = Locations.qualify(new Path(definition.location()), conf);
-    Optional<WriteKeys> key = WriteKeys.areAmong(session, settings) ? Optional.of(new WriteKeys(conf, directory)) : Optional.empty();
+    Optional<WriteKeys> key =
+        WriteKeys.areAmong(session, settings)
+            ? Optional.of(new WriteKeys(conf, directory))
+            : Optional.empty();
     if (old.isPresent() && key.isPresent() && key.get().skip()) {
       return;
     }
@@ -119,11 +154,29 @@ final class TableReplacement {
     if (old.flatMap(Definitions::location).filter(directory::equals).isEmpty()) {
       requireNoData(directory, context.storage(), conf, key);
     }
-    boolean staysAsItIs = old.filter(table -> Definitions.areSame(table, definition)
-        && (table.partitionColumnNames().isEmpty() || (Definitions.tracksPartitions(session, table) && new CatalogPartitions(session, table).custom(Map.of()).isEmpty()))).isPresent();
-    Redefinition redefinition = new Redefinition(session, context, old, definition, Map.of(), unchangedSinceNow(old, directory, context.storage()));
+    boolean staysAsItIs =
+        old.filter(
+                table ->
+                    Definitions.areSame(table, definition)
+                        && (table.partitionColumnNames().isEmpty()
+                            || (Definitions.tracksPartitions(session, table)
+                                && new CatalogPartitions(session, table)
+                                    .custom(Map.of())
+                                    .isEmpty())))
+            .isPresent();
+    Redefinition redefinition =
+        new Redefinition(
+            session,
+            context,
+            old,
+            definition,
+            Map.of(),
+            unchangedSinceNow(old, directory, context.storage()));
     LogicalPlan insert = insert(directory, staysAsItIs ? old : Optional.empty());
-    new Replacing(old.filter(table -> !Definitions.fits(table, definition)).isPresent(), staysAsItIs ? Optional.empty() : Optional.of(redefinition)).attachTo(insert);
+    new Replacing(
+            old.filter(table -> !Definitions.fits(table, definition)).isPresent(),
+            staysAsItIs ? Optional.empty() : Optional.of(redefinition))
+        .attachTo(insert);
     StatementSettings.attach(insert, settings);
     SparkShim.execute(session, insert);
     requireTable(directory, context.storage());
@@ -134,17 +187,30 @@ final class TableReplacement {
     if (old.isEmpty() && orCreate.equals(Optional.of(false))) {
       throw Scala.rethrow(new NoSuchTableException(definition.database(), name.table()));
     }
-    session.sessionState().catalog().getDatabaseMetadata(definition.database()); // Throws if there is none.
+    session
+        .sessionState()
+        .catalog()
+        .getDatabaseMetadata(definition.database()); // Throws if there is none.
     if (!canReplace(session, old)) {
-      throw new IOException(Text.printable("Cannot replace %s, since it is a view or not a table of plain files. Drop it first.".formatted(name.unquotedString())));
+      throw new IOException(
+          Text.printable(
+              "Cannot replace %s, since it is a view or not a table of plain files. Drop it first."
+                  .formatted(name.unquotedString())));
     }
   }
 
   /** Spark's own checks of a new location, but for what failed jobs have left there. */
-  private void requireNoData(String directory, Storage storage, Configuration conf, Optional<WriteKeys> key) throws IOException {
-    boolean isChecked = Definitions.isManaged(definition) || orCreate.isPresent() || create.mode() == SaveMode.ErrorIfExists;
-    if (!isChecked || !Vacancy.isPossible(storage, directory)
-        || !new Vacancy(storage, Selection.tree(directory).withRecords().snapshot(storage)).holdsOnlyLeftovers(directory)) {
+  private void requireNoData(
+      String directory, Storage storage, Configuration conf, Optional<WriteKeys> key)
+      throws IOException {
+    boolean isChecked =
+        Definitions.isManaged(definition)
+            || orCreate.isPresent()
+            || create.mode() == SaveMode.ErrorIfExists;
+    if (!isChecked
+        || !Vacancy.isPossible(storage, directory)
+        || !new Vacancy(storage, Selection.tree(directory).withRecords().snapshot(storage))
+            .holdsOnlyLeftovers(directory)) {
       session.sessionState().catalog().validateTableLocation(definition);
       if (isChecked && (key.isEmpty() || key.get().holder().isEmpty())) {
         DataWritingCommand.assertEmptyRootPath(definition.location(), SaveMode.ErrorIfExists, conf);
@@ -152,17 +218,32 @@ final class TableReplacement {
     }
   }
 
-  /** If the table moves, the commit cannot spare what is appended at the old place after the query has read it. */
-  private Redefinition.Check unchangedSinceNow(Optional<CatalogTable> old, String directory, Storage storage) throws IOException {
-    String from = old.flatMap(Definitions::location).filter(each -> !each.equals(directory)).orElse(null);
-    if (from == null || !create.query().exists(node -> node instanceof LogicalRelation relation && relation.catalogTable().exists(table -> table.identifier().equals(definition.identifier())))) {
+  /**
+   * If the table moves, the commit cannot spare what is appended at the old place after the query
+   * has read it.
+   */
+  private Redefinition.Check unchangedSinceNow(
+      Optional<CatalogTable> old, String directory, Storage storage) throws IOException {
+    String from =
+        old.flatMap(Definitions::location).filter(each -> !each.equals(directory)).orElse(null);
+    if (from == null
+        || !create
+            .query()
+            .exists(
+                node ->
+                    node instanceof LogicalRelation relation
+                        && relation
+                            .catalogTable()
+                            .exists(table -> table.identifier().equals(definition.identifier())))) {
       return job -> {};
     }
     List<FileInfo> read = Selection.tree(from).snapshot(storage).files();
     return job -> {
       View now = Selection.tree(from).withRecords().snapshot(storage);
-      if (!now.files().equals(read) || now.jobs().stream().anyMatch(Job.Undecided.class::isInstance)) {
-        throw new CannotCommit("another job has written to %s, which it was moving the table from".formatted(from));
+      if (!now.files().equals(read)
+          || now.jobs().stream().anyMatch(Job.Undecided.class::isInstance)) {
+        throw new CannotCommit(
+            "another job has written to %s, which it was moving the table from".formatted(from));
       }
     };
   }
@@ -170,18 +251,34 @@ final class TableReplacement {
   private LogicalPlan insert(String directory, Optional<CatalogTable> table) {
     SQLConf conf = session.sessionState().conf();
     LogicalPlan query = create.query();
-    PartitioningUtils.validatePartitionColumn(query.schema(), definition.partitionColumnNames(), conf.caseSensitiveAnalysis());
-    scala.collection.immutable.Map<String, String> options = Scala.with(CaseInsensitiveMap$.MODULE$.apply(definition.storage().properties()), "path", directory);
-    // Stock Spark keeps an external table's files, so there a dynamic overwrite spares the other partitions.
+    PartitioningUtils.validatePartitionColumn(
+        query.schema(), definition.partitionColumnNames(), conf.caseSensitiveAnalysis());
+    scala.collection.immutable.Map<String, String> options =
+        Scala.with(
+            CaseInsensitiveMap$.MODULE$.apply(definition.storage().properties()),
+            "path",
+            directory);
+    // Stock Spark keeps an external table's files, so there a dynamic overwrite spares the other
+    // partitions.
     if (Definitions.isManaged(definition) || orCreate.isPresent()) {
       options = Scala.with(options, "partitionOverwriteMode", "static");
     }
     List<Attribute> columns = Scala.list(query.output());
-    return new InsertIntoHadoopFsRelationCommand(new Path(directory), Scala.map(Map.of()), false,
-        Scala.seq(columns.subList(columns.size() - definition.partitionColumnNames().size(), columns.size())),
-        definition.bucketSpec(), Formats.forSql(definition.provider().get(), conf).orElseThrow(), options, query,
+    return new InsertIntoHadoopFsRelationCommand(
+        new Path(directory),
+        Scala.map(Map.of()),
+        false,
+        Scala.seq(
+            columns.subList(
+                columns.size() - definition.partitionColumnNames().size(), columns.size())),
+        definition.bucketSpec(),
+        Formats.forSql(definition.provider().get(), conf).orElseThrow(),
+        options,
+        query,
         replaces || !Definitions.isManaged(definition) ? SaveMode.Overwrite : SaveMode.Append,
-        Option.apply(table.orElse(null)), Option.empty(), create.outputColumnNames());
+        Option.apply(table.orElse(null)),
+        Option.empty(),
+        create.outputColumnNames());
   }
 
   /** The job only logs a failure after its commit, and a duplicate has defined nothing. */
@@ -191,11 +288,15 @@ final class TableReplacement {
       tables.finishCreation(definition, directory, storage);
     }
     if (tables.forReading(definition.identifier()).isEmpty()) {
-      // The key was committed at this location under another name, or for a table that has been dropped.
-session.sessionState().catalog().createTable(definition, false, false);
-if (definition.partitionColumnNames().nonEmpty() && session.sessionState().conf().manageFilesourcePartitions()) {
-  SparkShim.execute(session, new RepairTableCommand(definition.identifier(), true, false, "MSCK REPAIR TABLE"));
-}
+      // The key was committed at this location under another name, or for a table that has been
+      // dropped.
+      session.sessionState().catalog().createTable(definition, false, false);
+      if (definition.partitionColumnNames().nonEmpty()
+          && session.sessionState().conf().manageFilesourcePartitions()) {
+        SparkShim.execute(
+            session,
+            new RepairTableCommand(definition.identifier(), true, false, "MSCK REPAIR TABLE"));
+      }
     }
     session.sessionState().catalog().refreshTable(definition.identifier());
   }

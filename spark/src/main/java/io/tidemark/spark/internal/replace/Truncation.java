@@ -1,32 +1,33 @@
 package io.tidemark.spark.internal.replace;
-import io.tidemark.spark.internal.catalog.CatalogPartitions;
-import org.apache.spark.sql.execution.command.TruncateTableCommand;
-import java.util.List;
-import org.apache.spark.sql.util.PartitioningUtils;
-import io.tidemark.core.internal.Storage;
-import java.util.Map;
-import io.tidemark.spark.internal.catalog.TableStep;
-import org.apache.spark.sql.execution.command.CommandUtils;
-import io.tidemark.commit.internal.WrittenFiles;
-import io.tidemark.spark.internal.definition.Definitions;
-import io.tidemark.commit.internal.Operation;
-import io.tidemark.core.internal.marker.Label;
-import io.tidemark.core.internal.Locations;
-import io.tidemark.commit.internal.WriteJob;
-import java.io.IOException;
-import java.util.TreeSet;
-import io.tidemark.spark.internal.shim.Scala;
-import io.tidemark.spark.internal.read.Formats;
-import org.apache.spark.sql.SparkSession;
-import org.apache.hadoop.conf.Configuration;
-import java.util.Set;
-import io.tidemark.core.internal.LabelSettings;
-import io.tidemark.spark.internal.SparkSettings;
-import io.tidemark.commit.internal.WriteContext;
-import org.apache.spark.sql.catalyst.catalog.CatalogTable;
+
 import io.tidemark.commit.internal.JobRequest;
-import io.tidemark.spark.internal.catalog.PendingTables;
+import io.tidemark.commit.internal.Operation;
+import io.tidemark.commit.internal.WriteContext;
+import io.tidemark.commit.internal.WriteJob;
+import io.tidemark.commit.internal.WrittenFiles;
+import io.tidemark.core.internal.LabelSettings;
+import io.tidemark.core.internal.Locations;
+import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.marker.Label;
 import io.tidemark.read.internal.snapshot.Selection;
+import io.tidemark.spark.internal.SparkSettings;
+import io.tidemark.spark.internal.catalog.CatalogPartitions;
+import io.tidemark.spark.internal.catalog.PendingTables;
+import io.tidemark.spark.internal.catalog.TableStep;
+import io.tidemark.spark.internal.definition.Definitions;
+import io.tidemark.spark.internal.read.Formats;
+import io.tidemark.spark.internal.shim.Scala;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.catalog.CatalogTable;
+import org.apache.spark.sql.execution.command.CommandUtils;
+import org.apache.spark.sql.execution.command.TruncateTableCommand;
+import org.apache.spark.sql.util.PartitioningUtils;
 
 /** TRUNCATE TABLE as an overwrite with no files. */
 final class Truncation {
@@ -39,15 +40,23 @@ final class Truncation {
   }
 
   void run() throws IOException {
-    CatalogTable table = new PendingTables(session).forReading(command.tableName())
-        .filter(found -> Definitions.isManaged(found) && Formats.holdsFiles(found, session.sessionState().conf())).orElse(null);
-    if (table == null || (command.partitionSpec().isDefined() && !Definitions.tracksPartitions(session, table))) {
+    CatalogTable table =
+        new PendingTables(session)
+            .forReading(command.tableName())
+            .filter(
+                found ->
+                    Definitions.isManaged(found)
+                        && Formats.holdsFiles(found, session.sessionState().conf()))
+            .orElse(null);
+    if (table == null
+        || (command.partitionSpec().isDefined() && !Definitions.tracksPartitions(session, table))) {
       command.run(session); // It refuses, or the table has no plain files.
       return;
     }
     Configuration conf = SparkSettings.hadoopConf(session, table);
     WriteContext usual = WriteContext.of(conf);
-    WriteContext context = new WriteContext(usual.storage(), usual.settings().withoutSuccessMarker(), usual.upkeep());
+    WriteContext context =
+        new WriteContext(usual.storage(), usual.settings().withoutSuccessMarker(), usual.upkeep());
     CatalogPartitions partitions = new CatalogPartitions(session, table);
     List<String> trees = trees(table, partitions, context.storage());
     if (trees.isEmpty()) {
@@ -55,7 +64,13 @@ final class Truncation {
       return;
     }
     Label label = LabelSettings.label(conf, Label.TRUNCATE, partitions.top()).withKey(null);
-    JobRequest request = new JobRequest(partitions.top(), context.storage().newId(), new Operation.Truncate(trees), label, TableStep.checking(session, context.storage(), table));
+    JobRequest request =
+        new JobRequest(
+            partitions.top(),
+            context.storage().newId(),
+            new Operation.Truncate(trees),
+            label,
+            TableStep.checking(session, context.storage(), table));
     WrittenFiles nothing = new WrittenFiles();
     nothing.countRows(0);
     WriteJob.begin(context, request, reason -> {}).commit(nothing, /* attemptsMayBeLost= */ false);
@@ -63,20 +78,37 @@ final class Truncation {
     CommandUtils.updateTableStats((org.apache.spark.sql.classic.SparkSession) session, table);
   }
 
-  private List<String> trees(CatalogTable table, CatalogPartitions partitions, Storage storage) throws IOException {
+  private List<String> trees(CatalogTable table, CatalogPartitions partitions, Storage storage)
+      throws IOException {
     if (table.partitionColumnNames().isEmpty()) {
       return List.of(partitions.top());
     }
     if (command.partitionSpec().isDefined()) {
-      return List.copyOf(partitions.locations(Scala.javaMap(PartitioningUtils.normalizePartitionSpec(
-          command.partitionSpec().get(), table.partitionSchema(), table.identifier().quotedString(), session.sessionState().conf().resolver()))).values());
+      return List.copyOf(
+          partitions
+              .locations(
+                  Scala.javaMap(
+                      PartitioningUtils.normalizePartitionSpec(
+                          command.partitionSpec().get(),
+                          table.partitionSchema(),
+                          table.identifier().quotedString(),
+                          session.sessionState().conf().resolver())))
+              .values());
     }
     // The whole directory, so that a job which brings a new partition meanwhile goes wholly or not
     // at all. But files that the catalog does not know are not the table's, and stay.
-    Set<String> withFiles = Selection.tree(partitions.top()).withoutLinks().snapshot(storage).filesByDirectory().keySet();
+    Set<String> withFiles =
+        Selection.tree(partitions.top())
+            .withoutLinks()
+            .snapshot(storage)
+            .filesByDirectory()
+            .keySet();
     Set<String> trees = new TreeSet<>(partitions.locations(Map.of()).values());
     if (!trees.isEmpty() && trees.containsAll(withFiles)) {
-      trees.removeIf(tree -> Locations.isWithin(tree, partitions.top()) && Locations.anchor(tree).equals(partitions.top()));
+      trees.removeIf(
+          tree ->
+              Locations.isWithin(tree, partitions.top())
+                  && Locations.anchor(tree).equals(partitions.top()));
       trees.add(partitions.top());
     }
     return List.copyOf(trees);

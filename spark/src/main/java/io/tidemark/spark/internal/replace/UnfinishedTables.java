@@ -1,28 +1,32 @@
 package io.tidemark.spark.internal.replace;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import io.tidemark.core.internal.Storage;
-import java.util.function.UnaryOperator;
-import org.apache.spark.sql.catalyst.plans.logical.ReplaceTableAsSelect;
-import io.tidemark.spark.internal.shim.CaseClasses;
-import io.tidemark.core.internal.Locations;
-import org.apache.spark.sql.SaveMode;
-import java.io.IOException;
-import org.apache.spark.sql.connector.catalog.CatalogManager;
-import org.apache.spark.sql.catalyst.catalog.SessionCatalog;
-import io.tidemark.spark.internal.shim.Scala;
-import org.apache.spark.sql.SparkSession;
-import org.apache.hadoop.conf.Configuration;
-import org.apache.spark.sql.catalyst.plans.logical.CreateTableAsSelect;
-import io.tidemark.spark.internal.SparkSettings;
-import org.apache.spark.sql.execution.datasources.CreateTable;
-import io.tidemark.spark.internal.write.WriteKeys;
-import org.apache.spark.sql.catalyst.trees.TreeNodeTag;
-import org.apache.spark.sql.catalyst.catalog.CatalogTable;
-import io.tidemark.spark.internal.catalog.PendingTables;
-import org.apache.spark.sql.catalyst.analysis.ResolvedIdentifier;
-import org.apache.hadoop.fs.Path;
 
-/** Readies the catalog for a CTAS, before Spark decides whether it creates its table or appends to it. */
+import io.tidemark.core.internal.Locations;
+import io.tidemark.core.internal.Storage;
+import io.tidemark.spark.internal.SparkSettings;
+import io.tidemark.spark.internal.catalog.PendingTables;
+import io.tidemark.spark.internal.shim.CaseClasses;
+import io.tidemark.spark.internal.shim.Scala;
+import io.tidemark.spark.internal.write.WriteKeys;
+import java.io.IOException;
+import java.util.function.UnaryOperator;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.SaveMode;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.analysis.ResolvedIdentifier;
+import org.apache.spark.sql.catalyst.catalog.CatalogTable;
+import org.apache.spark.sql.catalyst.catalog.SessionCatalog;
+import org.apache.spark.sql.catalyst.plans.logical.CreateTableAsSelect;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.ReplaceTableAsSelect;
+import org.apache.spark.sql.catalyst.trees.TreeNodeTag;
+import org.apache.spark.sql.connector.catalog.CatalogManager;
+import org.apache.spark.sql.execution.datasources.CreateTable;
+
+/**
+ * Readies the catalog for a CTAS, before Spark decides whether it creates its table or appends to
+ * it.
+ */
 final class UnfinishedTables implements UnaryOperator<LogicalPlan> {
   private static final TreeNodeTag<Boolean> IS_READY = new TreeNodeTag<>("tidemark.ready");
 
@@ -36,32 +40,56 @@ final class UnfinishedTables implements UnaryOperator<LogicalPlan> {
 
   @Override
   public LogicalPlan apply(LogicalPlan plan) {
-    if (plan instanceof CreateTableAsSelect create && create.writeOptions().contains(ReplaceStatements.OPTION) && create.name() instanceof ResolvedIdentifier name
+    if (plan instanceof CreateTableAsSelect create
+        && create.writeOptions().contains(ReplaceStatements.OPTION)
+        && create.name() instanceof ResolvedIdentifier name
         && !name.catalog().name().equals(CatalogManager.SESSION_CATALOG_NAME())) {
       // Its name was not known in time, and is another catalog's.
-      return new ReplaceTableAsSelect(name, create.partitioning(), create.query(), create.tableSpec(), Scala.without(create.writeOptions(), ReplaceStatements.OPTION),
-          Boolean.parseBoolean(create.writeOptions().apply(ReplaceStatements.OPTION)), false);
+      return new ReplaceTableAsSelect(
+          name,
+          create.partitioning(),
+          create.query(),
+          create.tableSpec(),
+          Scala.without(create.writeOptions(), ReplaceStatements.OPTION),
+          Boolean.parseBoolean(create.writeOptions().apply(ReplaceStatements.OPTION)),
+          false);
     }
-    if (plan instanceof CreateTable create && create.query().isDefined() && create.getTagValue(IS_READY).isEmpty()) {
+    if (plan instanceof CreateTable create
+        && create.query().isDefined()
+        && create.getTagValue(IS_READY).isEmpty()) {
       create.setTagValue(IS_READY, true);
-      ready(CaseClasses.copy(create.tableDesc(), "identifier", catalog.qualifyIdentifier(create.tableDesc().identifier())), create.mode());
+      ready(
+          CaseClasses.copy(
+              create.tableDesc(),
+              "identifier",
+              catalog.qualifyIdentifier(create.tableDesc().identifier())),
+          create.mode());
     }
     return plan;
   }
 
   private void ready(CatalogTable table, SaveMode mode) {
+    boolean wasSpared = EarlyDrop.hasSpared(table.identifier());
     if (!TableReplacement.canWrite(session, table)) {
-      if (mode == SaveMode.Overwrite) {
-        EarlyDrop.makeUpFor(session, table.identifier());
+      if (wasSpared && mode == SaveMode.Overwrite) { // Spark must write this format itself.
+        catalog.dropTable(table.identifier(), true, false);
       }
       return;
     }
-    boolean mayBeRetry = mode == SaveMode.Overwrite || table.storage().properties().contains(ReplaceStatements.OPTION)
-        || WriteKeys.areAmong(session, SparkSettings.ofOptions(table.storage().properties()));
-    if (mayBeRetry && catalog.databaseExists(table.database()) && !catalog.tableExists(table.identifier())) {
+    boolean mayBeRetry =
+        mode == SaveMode.Overwrite
+            || table.storage().properties().contains(ReplaceStatements.OPTION)
+            || WriteKeys.areAmong(session, SparkSettings.ofOptions(table.storage().properties()));
+    if (mayBeRetry
+        && catalog.databaseExists(table.database())
+        && !catalog.tableExists(table.identifier())) {
       Configuration conf = SparkSettings.hadoopConf(session, table);
       try {
-        new PendingTables(session).finishCreation(table, Locations.qualify(new Path(TableReplacement.locationOf(session, table)), conf), Storage.of(conf));
+        new PendingTables(session)
+            .finishCreation(
+                table,
+                Locations.qualify(new Path(TableReplacement.locationOf(session, table)), conf),
+                Storage.of(conf));
       } catch (IOException e) {
         throw Scala.rethrow(e);
       }

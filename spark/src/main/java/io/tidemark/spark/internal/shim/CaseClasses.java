@@ -1,8 +1,8 @@
 package io.tidemark.spark.internal.shim;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 
 import java.util.LinkedHashMap;
 import java.util.Map;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import scala.Product;
 
 /** Reads and copies case classes by the names of their fields, which Spark adds to over time. */
@@ -27,17 +27,20 @@ public final class CaseClasses {
   }
 
   /** A copy with one field changed. */
-public static <T extends Product> T copy(T original, String field, Object value) {
-  return copy(original, Map.of(field, value));
-}
+  public static <T extends Product> T copy(T original, String field, Object value) {
+    return copy(original, Map.of(field, value));
+  }
 
-@SuppressWarnings("unchecked") // A case class's copy returns that class.
-public static <T extends Product> T copy(T original, Map<String, ?> changes) {
-  Map<String, Object> fields = fields(original);
-  changes.forEach((field, value) -> {
-    if (!fields.containsKey(field)) { throw lacks(original, field); }
-    fields.put(field, value);
-  });
+  @SuppressWarnings("unchecked") // A case class's copy returns that class.
+  public static <T extends Product> T copy(T original, Map<String, ?> changes) {
+    Map<String, Object> fields = fields(original);
+    changes.forEach(
+        (field, value) -> {
+          if (!fields.containsKey(field)) {
+            throw lacks(original, field);
+          }
+          fields.put(field, value);
+        });
     return (T)
         Reflection.invoke(
             Reflection.method(original.getClass(), "copy"), original, fields.values().toArray());
@@ -47,10 +50,10 @@ public static <T extends Product> T copy(T original, Map<String, ?> changes) {
     return Compatibility.unsupported(product.productPrefix() + " has no field " + field, null);
   }
 
-/** The same for a node of a plan, which keeps its tags. */
-public static LogicalPlan copyNode(LogicalPlan node, Map<String, ?> changes) {
-  LogicalPlan copy = copy(node, changes);
-  copy.copyTagsFrom(node);
-  return copy;
-}
+  /** The same for a node of a plan, which keeps its tags. */
+  public static LogicalPlan copyNode(LogicalPlan node, Map<String, ?> changes) {
+    LogicalPlan copy = copy(node, changes);
+    copy.copyTagsFrom(node);
+    return copy;
+  }
 }

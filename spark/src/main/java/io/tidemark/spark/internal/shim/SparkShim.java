@@ -1,7 +1,4 @@
 package io.tidemark.spark.internal.shim;
-import org.apache.spark.sql.execution.CommandExecutionMode;
-import org.apache.spark.sql.execution.datasources.CreateTable;
-import org.apache.spark.sql.catalyst.util.CharVarcharUtils;
 
 import java.lang.reflect.Method;
 import java.net.URI;
@@ -21,7 +18,10 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.UnresolvedWith;
 import org.apache.spark.sql.catalyst.trees.Origin;
 import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap$;
+import org.apache.spark.sql.catalyst.util.CharVarcharUtils;
+import org.apache.spark.sql.execution.CommandExecutionMode;
 import org.apache.spark.sql.execution.command.CreateDataSourceTableAsSelectCommand;
+import org.apache.spark.sql.execution.datasources.CreateTable;
 import org.apache.spark.sql.execution.datasources.DataSource;
 import org.apache.spark.sql.execution.datasources.DataSourceUtils;
 import org.apache.spark.sql.execution.datasources.FileFormat;
@@ -98,11 +98,15 @@ public final class SparkShim {
   }
 
   /** The CTAS that {@code saveAsTable} comes to, where Spark has a command for that call. */
-public static Optional<CreateTable> savedAsTable(LogicalPlan node) {
-  return node.productPrefix().equals("SaveAsV1TableCommand")
-     ? Optional.of(new CreateTable((CatalogTable) CaseClasses.field(node, "tableDesc"), (SaveMode) CaseClasses.field(node, "mode"), Option.apply((LogicalPlan) CaseClasses.field(node, "query"))))
-     : Optional.empty();
-}
+  public static Optional<CreateTable> savedAsTable(LogicalPlan node) {
+    return node.productPrefix().equals("SaveAsV1TableCommand")
+        ? Optional.of(
+            new CreateTable(
+                (CatalogTable) CaseClasses.field(node, "tableDesc"),
+                (SaveMode) CaseClasses.field(node, "mode"),
+                Option.apply((LogicalPlan) CaseClasses.field(node, "query"))))
+        : Optional.empty();
+  }
 
   /** What Spark throws when SQL on a path fails for a reason that is not the query's. */
   public static AnalysisException directQueryError(String source, Throwable cause) {
@@ -172,20 +176,21 @@ public static Optional<CreateTable> savedAsTable(LogicalPlan node) {
             && files.stream().anyMatch(file -> ARCHIVE.matcher(file.getPath().getName()).find()));
   }
 
-/** The schema that a CTAS stores for a query's columns. */
-public static StructType storedSchema(StructType columns, SQLConf conf) {
-  return CharVarcharUtils.getRawSchema(org.apache.spark.sql.catalyst.util.package$.MODULE$.removeInternalMetadata(columns.asNullable()), conf);
-}
+  /** The schema that a CTAS stores for a query's columns. */
+  public static StructType storedSchema(StructType columns, SQLConf conf) {
+    return CharVarcharUtils.getRawSchema(
+        org.apache.spark.sql.catalyst.util.package$.MODULE$.removeInternalMetadata(
+            columns.asNullable()),
+        conf);
+  }
 
-/** Whether this is Spark 4.0's {@code saveAsTable}, on its way to dropping a table by itself. No plan tells of that. */
-public static boolean isSaveAsTableDropping() {
-  return !SparkVersion.V4_1.isReached() && StackWalker.getInstance().walk(frames -> frames
-      .filter(frame -> frame.getClassName().equals("org.apache.spark.sql.classic.DataFrameWriter"))
-      .findFirst().filter(frame -> frame.getMethodName().equals("saveAsTable")).isPresent());
-}
+  /** Whether {@code saveAsTable} drops a table by itself, so that no plan tells of it. */
+  public static boolean dropsBeforePlanning() {
+    return !SparkVersion.V4_1.isReached();
+  }
 
-/** Runs a command as a statement of its own. */
-public static void execute(SparkSession session, LogicalPlan command) {
-  session.sessionState().executePlan(command, CommandExecutionMode.ALL()).assertCommandExecuted();
-}
+  /** Runs a command as a statement of its own. */
+  public static void execute(SparkSession session, LogicalPlan command) {
+    session.sessionState().executePlan(command, CommandExecutionMode.ALL()).assertCommandExecuted();
+  }
 }

@@ -1,6 +1,5 @@
 package io.tidemark.spark.internal.shim;
 
-import io.tidemark.spark.internal.shim.LeafCommand;
 import java.util.List;
 import java.util.function.Supplier;
 import org.apache.spark.sql.Row;

@@ -1,12 +1,16 @@
 package io.tidemark.spark.internal.shim;
-import java.util.List;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.catalyst.expressions.Attribute;
-import scala.collection.immutable.Seq;
-import java.util.Map;
-import scala.collection.immutable.IndexedSeq;
 
-/** Carries changes to a node past Spark's own rules. One of Tidemark's must take it out again, or no plan is made. */
+import java.util.List;
+import java.util.Map;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import scala.collection.immutable.IndexedSeq;
+import scala.collection.immutable.Seq;
+
+/**
+ * Carries changes to a node past Spark's own rules. One of Tidemark's must take it out again, or no
+ * plan is made.
+ */
 public final class Wrapper extends LogicalPlan {
   private final LogicalPlan child;
   private final Map<String, Object> changes;
@@ -16,25 +20,41 @@ public final class Wrapper extends LogicalPlan {
     this.changes = changes;
   }
 
-  public LogicalPlan child() { return child; }
+  public LogicalPlan child() {
+    return child;
+  }
 
-  public Map<String, Object> changes() { return changes; }
-
-  @Override
-  public Seq<Attribute> output() { return child.output(); }
-
-  @Override
-  public Seq<LogicalPlan> children() { return Scala.seq(List.of(child)); }
+  public Map<String, Object> changes() {
+    return changes;
+  }
 
   @Override
-  public LogicalPlan withNewChildrenInternal(IndexedSeq<LogicalPlan> children) { return new Wrapper(children.head(), changes); }
+  public Seq<Attribute> output() {
+    return child.output();
+  }
 
   @Override
-  public int productArity() { return 2; }
+  public Seq<LogicalPlan> children() {
+    return Scala.seq(List.of(child));
+  }
 
   @Override
-  public Object productElement(int index) { return index == 0 ? child : changes; }
+  public LogicalPlan withNewChildrenInternal(IndexedSeq<LogicalPlan> children) {
+    return new Wrapper(children.head(), changes);
+  }
 
   @Override
-  public boolean canEqual(Object other) { return other instanceof Wrapper; }
+  public int productArity() {
+    return 2;
+  }
+
+  @Override
+  public Object productElement(int index) {
+    return index == 0 ? child : changes;
+  }
+
+  @Override
+  public boolean canEqual(Object other) {
+    return other instanceof Wrapper;
+  }
 }

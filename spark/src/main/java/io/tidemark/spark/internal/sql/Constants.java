@@ -1,8 +1,8 @@
 package io.tidemark.spark.internal.sql;
-import org.apache.spark.sql.types.IntegralType;
 
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.Literal$;
+import org.apache.spark.sql.types.IntegralType;
 import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StringType;
 
@@ -24,10 +24,14 @@ final class Constants {
   }
 
   static String id(String statement, Expression operand) {
-  return value(statement, operand, operand.dataType() instanceof StringType || operand.dataType() instanceof IntegralType, "a transaction's id");
-}
+    return value(
+        statement,
+        operand,
+        operand.dataType() instanceof StringType || operand.dataType() instanceof IntegralType,
+        "a transaction's id");
+  }
 
-private static String value(
+  private static String value(
       String statement, Expression operand, boolean hasRightType, String wanted) {
     Object value = hasRightType && operand.foldable() ? operand.eval(null) : null;
     if (value == null) {

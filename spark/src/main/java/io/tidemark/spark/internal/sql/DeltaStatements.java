@@ -1,5 +1,4 @@
 package io.tidemark.spark.internal.sql;
-import scala.collection.immutable.Seq;
 
 import io.tidemark.spark.internal.shim.CaseClasses;
 import io.tidemark.spark.internal.shim.Scala;
@@ -15,6 +14,7 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.trees.TreePattern;
 import scala.Option;
 import scala.Product;
+import scala.collection.immutable.Seq;
 
 /**
  * Delta's parser claims every statement that has its keywords. This rule takes back those whose
@@ -38,12 +38,16 @@ final class DeltaStatements implements UnaryOperator<LogicalPlan> {
   static boolean setsOnly(Map<String, Object> clauses, String... known) {
     return clauses.entrySet().stream()
         .filter(clause -> !List.of(known).contains(clause.getKey()))
-        .allMatch(clause -> clause.getValue().equals(false) || (clause.getValue() instanceof Option<?> option && option.isEmpty()));
+        .allMatch(
+            clause ->
+                clause.getValue().equals(false)
+                    || (clause.getValue() instanceof Option<?> option && option.isEmpty()));
   }
 
   @Override
   public LogicalPlan apply(LogicalPlan plan) {
-    return plan.containsPattern(TreePattern.COMMAND()) || typeOf(plan).isPresent() ? plan.resolveOperators(
+    return plan.containsPattern(TreePattern.COMMAND()) || typeOf(plan).isPresent()
+        ? plan.resolveOperators(
             Scala.everywhere(
                 node -> typeOf(node).flatMap(type -> takeBack(node, type)).orElse(node)))
         : plan;
@@ -52,8 +56,9 @@ final class DeltaStatements implements UnaryOperator<LogicalPlan> {
   private Optional<LogicalPlan> takeBack(LogicalPlan command, StatementType type) {
     Map<String, Object> clauses = CaseClasses.fields(command);
     // ZORDER BY is not among the fields.
-boolean hasMore = command.otherCopyArgs().exists(more -> more instanceof Seq<?> list && list.nonEmpty());
-if (hasMore || !(clauses.remove("child") instanceof Product child)) {
+    boolean hasMore =
+        command.otherCopyArgs().exists(more -> more instanceof Seq<?> list && list.nonEmpty());
+    if (hasMore || !(clauses.remove("child") instanceof Product child)) {
       return Optional.empty();
     }
     return type.fromDelta(clauses)

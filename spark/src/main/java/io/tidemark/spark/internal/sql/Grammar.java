@@ -73,19 +73,22 @@ final class Grammar {
   }
 
   /** A transaction's id, and the ON after it. */
-Operand transactionOn() throws Mistake {
-  Optional<String> digits = text.takeNumber();
-  Operand id = digits.isPresent() ? new Operand(Kind.TEXT, digits.get()) : expect(string(), "a transaction's id");
-  expect(take("ON"), "ON");
-  return id;
-}
+  Operand transactionOn() throws Mistake {
+    Optional<String> digits = text.takeNumber();
+    Operand id =
+        digits.isPresent()
+            ? new Operand(Kind.TEXT, digits.get())
+            : expect(string(), "a transaction's id");
+    expect(take("ON"), "ON");
+    return id;
+  }
 
-/** All up to the end of the statement, for Spark to parse. */
-Operand rest(String expected) throws Mistake {
-  return new Operand(Kind.TEXT, expect(text.takeUpToTheEnd(), expected));
-}
+  /** All up to the end of the statement, for Spark to parse. */
+  Operand rest(String expected) throws Mistake {
+    return new Operand(Kind.TEXT, expect(text.takeUpToTheEnd(), expected));
+  }
 
-private Parsed statement() throws Mistake {
+  private Parsed statement() throws Mistake {
     Optional<String> explainMode = explainMode();
     expect(takeKeywords(), type.keywords());
     Statement statement = type.read(this);

@@ -11,9 +11,9 @@ record Operand(Kind kind, String text) {
     NUMBER,
     /** A table's name, with any qualifiers. */
     NAME,
-/** The digits of an id, or a predicate. */
-TEXT,
-NAMED_PARAMETER,
+    /** The digits of an id, or a predicate. */
+    TEXT,
+    NAMED_PARAMETER,
     /** The text is its number, from 0. */
     POSITIONAL_PARAMETER
   }

@@ -1,27 +1,32 @@
 package io.tidemark.spark.internal.sql;
-import org.apache.spark.sql.catalyst.expressions.Expression;
-import java.util.Map;
-import org.apache.spark.sql.Row;
-import java.io.IOException;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.RowFactory;
-import scala.Product;
-import java.util.List;
-import java.util.Optional;
-import scala.collection.immutable.Seq;
-import io.tidemark.spark.internal.shim.Scala;
-import org.apache.spark.sql.types.StructType;
-import java.util.function.Function;
+
 import io.tidemark.spark.internal.optimize.Optimization;
 import io.tidemark.spark.internal.shim.CaseClasses;
+import io.tidemark.spark.internal.shim.Scala;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.types.StructType;
+import scala.Product;
+import scala.collection.immutable.Seq;
 
 /** OPTIMIZE. Its one operand, if it has one, is the predicate's text. */
 record OptimizeStatement() implements StatementType, SqlAction {
   @Override
-  public String keywords() { return "OPTIMIZE"; }
+  public String keywords() {
+    return "OPTIMIZE";
+  }
 
   @Override
-  public String form() { return "OPTIMIZE {'path' | table} [WHERE <partition predicate>]"; }
+  public String form() {
+    return "OPTIMIZE {'path' | table} [WHERE <partition predicate>]";
+  }
 
   @Override
   public Statement read(Grammar grammar) throws Grammar.Mistake {
@@ -30,30 +35,49 @@ record OptimizeStatement() implements StatementType, SqlAction {
   }
 
   @Override
-  public Optional<String> deltaCommand() { return Optional.of("org.apache.spark.sql.delta.commands.OptimizeTableCommand"); }
+  public Optional<String> deltaCommand() {
+    return Optional.of("org.apache.spark.sql.delta.commands.OptimizeTableCommand");
+  }
 
   @Override
   public Optional<Function<SqlTarget, LogicalPlan>> fromDelta(Map<String, Object> clauses) {
     return DeltaStatements.setsOnly(clauses, "userPartitionPredicates", "optimizeContext")
-        && clauses.get("optimizeContext") instanceof Product context && DeltaStatements.setsOnly(CaseClasses.fields(context))
-        && clauses.get("userPartitionPredicates") instanceof Seq<?> predicates
-        ? Optional.of(target -> on(target, Scala.list(predicates))) : Optional.empty();
+            && clauses.get("optimizeContext") instanceof Product context
+            && DeltaStatements.setsOnly(CaseClasses.fields(context))
+            && clauses.get("userPartitionPredicates") instanceof Seq<?> predicates
+        ? Optional.of(target -> on(target, Scala.list(predicates)))
+        : Optional.empty();
   }
 
   @Override
   public StructType schema() {
-    return StructType.fromDDL("transaction STRING, files_removed BIGINT, bytes_removed BIGINT, files_added BIGINT, bytes_added BIGINT");
+    return StructType.fromDDL(
+        "transaction STRING, files_removed BIGINT, bytes_removed BIGINT, files_added BIGINT, bytes_added BIGINT");
   }
 
   @Override
   public List<Row> run(SqlTarget.Resolved target, List<Expression> operands) throws IOException {
-    Optional<String> predicate = operands.stream().findFirst().map(text -> Constants.string(keywords(), text, "a predicate"));
+    Optional<String> predicate =
+        operands.stream()
+            .findFirst()
+            .map(text -> Constants.string(keywords(), text, "a predicate"));
     try {
-      Optimization.Merged merged = new Optimization(target.session(), target.existingDirectory(), target.table(), target.conf()).run(predicate);
+      Optimization.Merged merged =
+          new Optimization(
+                  target.session(), target.existingDirectory(), target.table(), target.conf())
+              .run(predicate);
       merged.transaction().ifPresent(id -> target.refresh());
-      return List.of(RowFactory.create(merged.transaction().orElse(null), merged.removed().files(), merged.removed().bytes(), merged.added().files(), merged.added().bytes()));
+      return List.of(
+          RowFactory.create(
+              merged.transaction().orElse(null),
+              merged.removed().files(),
+              merged.removed().bytes(),
+              merged.added().files(),
+              merged.added().bytes()));
     } catch (Optimization.Refusal refusal) {
-      throw SqlErrors.refuse("Cannot optimize %s, and nothing was changed: %s.".formatted(target.name(), refusal.getMessage()));
+      throw SqlErrors.refuse(
+          "Cannot optimize %s, and nothing was changed: %s."
+              .formatted(target.name(), refusal.getMessage()));
     }
   }
 }

@@ -1,11 +1,12 @@
 package io.tidemark.spark.internal.sql;
-import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.Row;
-import java.io.IOException;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+
 import io.tidemark.spark.internal.shim.Scala;
+import java.io.IOException;
 import java.util.List;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.types.StructType;
 
 /** What a statement does with its target. */
 interface SqlAction {
@@ -17,10 +18,19 @@ interface SqlAction {
   List<Row> run(SqlTarget.Resolved target, List<Expression> operands) throws IOException;
 
   default Statement on(Grammar.WrittenTarget target, List<Operand> operands) {
-    return values -> new ActionCommand(this, target.isTable(), values.apply(target.operand()), Scala.seq(operands.stream().map(values).toList()));
+    return values ->
+        new ActionCommand(
+            this,
+            target.isTable(),
+            values.apply(target.operand()),
+            Scala.seq(operands.stream().map(values).toList()));
   }
 
   default LogicalPlan on(SqlTarget target, List<?> constants) {
-    return new ActionCommand(this, target.isTable(), Constants.of(target.text()), Scala.seq(constants.stream().map(Constants::of).toList()));
+    return new ActionCommand(
+        this,
+        target.isTable(),
+        Constants.of(target.text()),
+        Scala.seq(constants.stream().map(Constants::of).toList()));
   }
 }

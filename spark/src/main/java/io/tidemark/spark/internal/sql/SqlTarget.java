@@ -1,17 +1,16 @@
 package io.tidemark.spark.internal.sql;
-import io.tidemark.table.TidemarkTable;
-import io.tidemark.core.internal.Storage;
-import org.apache.spark.sql.execution.command.CommandUtils;
-import io.tidemark.vacuum.internal.job.InventoryTaker;
-import io.tidemark.spark.internal.read.Formats;
-import io.tidemark.spark.internal.catalog.PendingTables;
 
 import static java.util.stream.Collectors.joining;
 
 import io.tidemark.core.internal.FileIOs;
 import io.tidemark.core.internal.Locations;
+import io.tidemark.core.internal.Storage;
 import io.tidemark.spark.internal.SparkSettings;
+import io.tidemark.spark.internal.catalog.PendingTables;
+import io.tidemark.spark.internal.read.Formats;
 import io.tidemark.spark.internal.shim.Scala;
+import io.tidemark.table.TidemarkTable;
+import io.tidemark.vacuum.internal.job.InventoryTaker;
 import java.io.IOException;
 import java.util.List;
 import java.util.Locale;
@@ -30,37 +29,46 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.connector.catalog.TableCatalog;
 import org.apache.spark.sql.connector.catalog.V1Table;
-import org.apache.spark.sql.execution.datasources.DataSource;
-import org.apache.spark.sql.execution.datasources.FileFormat;
-import org.apache.spark.sql.execution.datasources.v2.FileDataSourceV2;
+import org.apache.spark.sql.execution.command.CommandUtils;
 
 /** What a statement is about: a path, or a table's name as SQL spells it. */
 record SqlTarget(boolean isTable, String text) {
-  
+
   private static final String DELTA = "delta";
 
   /** A directory of plain files, its table if it was named as one, and the settings for both. */
   record Resolved(
       SparkSession session, String directory, Optional<CatalogTable> table, Configuration conf) {
-String name() { return table.map(each -> each.identifier().unquotedString()).orElse(directory); }
+    String name() {
+      return table.map(each -> each.identifier().unquotedString()).orElse(directory);
+    }
 
-TidemarkTable files() { return TidemarkTable.of(directory, conf); }
+    TidemarkTable files() {
+      return TidemarkTable.of(directory, conf);
+    }
 
-/** A catalog may name a directory that nothing has written yet. */
-boolean isUnwritten() throws IOException { return table.isPresent() && FileIOs.load(conf).stat(directory).isEmpty(); }
+    /** A catalog may name a directory that nothing has written yet. */
+    boolean isUnwritten() throws IOException {
+      return table.isPresent() && FileIOs.load(conf).stat(directory).isEmpty();
+    }
 
-/** Throws for a path that is no directory. */
-String existingDirectory() throws IOException {
-  if (table.isEmpty()) { InventoryTaker.existingDirectory(Storage.of(conf), directory); }
-  return directory;
-}
+    /** Throws for a path that is no directory. */
+    String existingDirectory() throws IOException {
+      if (table.isEmpty()) {
+        InventoryTaker.existingDirectory(Storage.of(conf), directory);
+      }
+      return directory;
+    }
 
-/** After a commit that Spark knows nothing of. */
-void refresh() {
-  session.catalog().refreshByPath(Locations.anchor(directory));
-  table.ifPresent(each -> CommandUtils.updateTableStats((org.apache.spark.sql.classic.SparkSession) session, each));
-}
-}
+    /** After a commit that Spark knows nothing of. */
+    void refresh() {
+      session.catalog().refreshByPath(Locations.anchor(directory));
+      table.ifPresent(
+          each ->
+              CommandUtils.updateTableStats(
+                  (org.apache.spark.sql.classic.SparkSession) session, each));
+    }
+  }
 
   static SqlTarget of(String statement, boolean isTable, Expression operand) {
     return new SqlTarget(
@@ -83,7 +91,11 @@ void refresh() {
     }
     if (lookUp(session, name, statement) instanceof V1Table table
         && Formats.holdsFiles(table.v1Table(), session.sessionState().conf())) {
-      return resolveTable(session, new PendingTables(session).forReading(table.v1Table().identifier()).orElse(table.v1Table()));
+      return resolveTable(
+          session,
+          new PendingTables(session)
+              .forReading(table.v1Table().identifier())
+              .orElse(table.v1Table()));
     }
     throw refusal(
         statement,
@@ -134,7 +146,12 @@ void refresh() {
 
   private RuntimeException refusal(String statement, String why) {
     return SqlErrors.refuse(
-        "Cannot %s%s %s: %s".formatted(statement.toLowerCase(Locale.ROOT), statement.contains(" ") ? " on" : "", text, why));
+        "Cannot %s%s %s: %s"
+            .formatted(
+                statement.toLowerCase(Locale.ROOT),
+                statement.contains(" ") ? " on" : "",
+                text,
+                why));
   }
 
   private static Resolved resolvePath(SparkSession session, String path) {
@@ -147,8 +164,7 @@ void refresh() {
   }
 
   private static Resolved resolveTable(SparkSession session, CatalogTable table) {
-    Configuration conf =
-        SparkSettings.hadoopConf(session, table);
+    Configuration conf = SparkSettings.hadoopConf(session, table);
     try {
       return new Resolved(
           session, Locations.qualify(new Path(table.location()), conf), Optional.of(table), conf);
@@ -161,6 +177,4 @@ void refresh() {
   private static boolean isFormatAndPath(List<String> name) {
     return name.size() == 2 && name.get(1).contains("/");
   }
-
-  
 }

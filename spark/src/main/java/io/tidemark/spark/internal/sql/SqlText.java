@@ -62,18 +62,24 @@ final class SqlText {
     return takeQuoted(quote, true);
   }
 
-  /** All before a semicolon that is outside strings, names and comments. Empty if that is nothing. */
-Optional<String> takeUpToTheEnd() {
-  int start = position;
-  while (!isAtEnd() && !isAt(position, ';')) {
-    if (takeString('\'').or(() -> takeString('"')).or(() -> takeQuotedName('`')).or(this::takeWord).isEmpty()) {
-      advanceTo(position + 1);
+  /**
+   * All before a semicolon that is outside strings, names and comments. Empty if that is nothing.
+   */
+  Optional<String> takeUpToTheEnd() {
+    int start = position;
+    while (!isAtEnd() && !isAt(position, ';')) {
+      if (takeString('\'')
+          .or(() -> takeString('"'))
+          .or(() -> takeQuotedName('`'))
+          .or(this::takeWord)
+          .isEmpty()) {
+        advanceTo(position + 1);
+      }
     }
+    return Optional.of(text.substring(start, position)).filter(rest -> !rest.isEmpty());
   }
-  return Optional.of(text.substring(start, position)).filter(rest -> !rest.isEmpty());
-}
 
-Optional<String> takeQuotedName(char quote) {
+  Optional<String> takeQuotedName(char quote) {
     return takeQuoted(quote, false);
   }
 

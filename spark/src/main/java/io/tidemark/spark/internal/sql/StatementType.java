@@ -1,9 +1,9 @@
 package io.tidemark.spark.internal.sql;
-import org.apache.spark.sql.SparkSession;
 
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 
 /** A kind of statement. {@link Statements} lists them. */
@@ -18,9 +18,11 @@ interface StatementType {
   Statement read(Grammar grammar) throws Grammar.Mistake;
 
   /** Whether the next parser's reading of a text is the one that was meant. */
-default boolean leaves(LogicalPlan theirs, SparkSession session) { return false; }
+  default boolean leaves(LogicalPlan theirs, SparkSession session) {
+    return false;
+  }
 
-/** The class that Delta's parser makes of these keywords, if it knows them. */
+  /** The class that Delta's parser makes of these keywords, if it knows them. */
   default Optional<String> deltaCommand() {
     return Optional.empty();
   }

@@ -25,7 +25,14 @@ import org.apache.spark.sql.internal.VariableSubstitution;
 
 /** Adds Tidemark's statements to the next parser. */
 public final class Statements implements ParserHook {
-  static final List<StatementType> TYPES = List.of(VacuumStatement.TYPE, new OptimizeStatement(), new HistoryStatement("DESCRIBE HISTORY"), new HistoryStatement("DESC HISTORY"), new RevertStatement(), new AbortStatement());
+  static final List<StatementType> TYPES =
+      List.of(
+          VacuumStatement.TYPE,
+          new OptimizeStatement(),
+          new HistoryStatement("DESCRIBE HISTORY"),
+          new HistoryStatement("DESC HISTORY"),
+          new RevertStatement(),
+          new AbortStatement());
 
   private final SparkSession session;
   private final ParserInterface parser;
@@ -60,8 +67,10 @@ public final class Statements implements ParserHook {
     if (theirs.flatMap(DeltaStatements::typeOf).isPresent()) {
       return theirs.get(); // Whose it is depends on the target, which the analyzer looks at.
     }
-    if (theirs.filter(plan -> type.leaves(plan, session)).isPresent()) { return theirs.get(); }
-String substituted = new VariableSubstitution().substitute(sql);
+    if (theirs.filter(plan -> type.leaves(plan, session)).isPresent()) {
+      return theirs.get();
+    }
+    String substituted = new VariableSubstitution().substitute(sql);
     try {
       return plan(Grammar.parse(substituted, type, SQLConf.get().doubleQuotedIdentifiers()), bind);
     } catch (Grammar.Mistake mistake) {

@@ -1,34 +1,38 @@
 package io.tidemark.spark.internal.stream;
-import org.apache.spark.sql.SaveMode;
-import io.tidemark.core.internal.Claim;
-import java.util.TreeMap;
-import org.apache.hadoop.conf.Configuration;
+
 import io.tidemark.commit.internal.WriteContext;
+import io.tidemark.core.internal.Claim;
+import io.tidemark.core.internal.LabelSettings;
+import io.tidemark.core.internal.Locations;
+import io.tidemark.core.internal.Text;
+import io.tidemark.spark.internal.Enabled;
+import io.tidemark.spark.internal.Installation;
+import io.tidemark.spark.internal.SparkSettings;
 import io.tidemark.spark.internal.catalog.PendingTables;
-import java.util.Optional;
 import io.tidemark.spark.internal.read.Formats;
 import io.tidemark.spark.internal.shim.Scala;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.catalyst.parser.ParseException;
-import org.apache.spark.sql.DataFrameWriter;
-import io.tidemark.core.internal.Text;
-import java.util.Map;
-import io.tidemark.core.internal.LabelSettings;
-import org.apache.spark.sql.Row;
-import java.io.IOException;
-import org.apache.spark.sql.SparkSession;
-import io.tidemark.spark.internal.Installation;
-import java.util.List;
-import org.apache.hadoop.fs.Path;
-import io.tidemark.spark.internal.Enabled;
-import org.apache.spark.sql.catalyst.catalog.CatalogTable;
-import io.tidemark.core.internal.Locations;
 import io.tidemark.spark.internal.write.WriteKeys;
-import io.tidemark.spark.internal.SparkSettings;
-import org.apache.spark.sql.streaming.OutputMode;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.DataFrameWriter;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SaveMode;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.catalog.CatalogTable;
+import org.apache.spark.sql.catalyst.parser.ParseException;
 import org.apache.spark.sql.execution.streaming.Sink;
+import org.apache.spark.sql.streaming.OutputMode;
 
-/** Writes each batch of a stream as an ordinary job, whose key is the stream's id and the batch's number. */
+/**
+ * Writes each batch of a stream as an ordinary job, whose key is the stream's id and the batch's
+ * number.
+ */
 final class BatchSink implements Sink {
   /** Spark keeps it in the checkpoint, so a new checkpoint is a new stream. */
   private static final String QUERY_ID = "sql.streaming.queryId";
@@ -40,7 +44,11 @@ final class BatchSink implements Sink {
   private final SaveMode mode;
   private boolean hasChecked;
 
-  BatchSink(SparkSession session, Map<String, String> given, List<String> partitionColumns, OutputMode outputMode) {
+  BatchSink(
+      SparkSession session,
+      Map<String, String> given,
+      List<String> partitionColumns,
+      OutputMode outputMode) {
     options.putAll(given);
     options.remove("checkpointLocation");
     options.remove("queryName");
@@ -48,11 +56,21 @@ final class BatchSink implements Sink {
     this.table = Optional.ofNullable(options.remove("table"));
     this.partitionColumns = partitionColumns;
     this.mode = outputMode.equals(OutputMode.Complete()) ? SaveMode.Overwrite : SaveMode.Append;
-    require(!outputMode.equals(OutputMode.Update()), "cannot update rows. Use the output mode append or complete");
-    require(table.isPresent() || options.containsKey("path"), "needs a path, or the option 'table'");
-    require(format.stream().allMatch(name -> Formats.forSql(name, session.sessionState().conf()).isPresent()), "needs a file format, such as parquet, in the option 'format'");
-    require(Enabled.in(session) && Installation.commitsIn(session), "needs a session whose writes go through Tidemark. Set spark.sql.extensions=io.tidemark.spark.TidemarkExtensions");
-    require(!WriteKeys.areAmong(session, SparkSettings.ofOptions(Scala.map(options))), "gives each batch its own key. Take yours away");
+    require(
+        !outputMode.equals(OutputMode.Update()),
+        "cannot update rows. Use the output mode append or complete");
+    require(
+        table.isPresent() || options.containsKey("path"), "needs a path, or the option 'table'");
+    require(
+        format.stream()
+            .allMatch(name -> Formats.forSql(name, session.sessionState().conf()).isPresent()),
+        "needs a file format, such as parquet, in the option 'format'");
+    require(
+        Enabled.in(session) && Installation.commitsIn(session),
+        "needs a session whose writes go through Tidemark. Set spark.sql.extensions=io.tidemark.spark.TidemarkExtensions");
+    require(
+        !WriteKeys.areAmong(session, SparkSettings.ofOptions(Scala.map(options))),
+        "gives each batch its own key. Take yours away");
     WriteContext.of(SparkSettings.hadoopConf(session, Scala.map(options)));
   }
 
@@ -63,8 +81,11 @@ final class BatchSink implements Sink {
     own.put(LabelSettings.TXN_APP_ID, session.sparkContext().getLocalProperty(QUERY_ID));
     own.put(LabelSettings.TXN_VERSION, Long.toString(batchId));
     try {
-      Optional<CatalogTable> existing = table.isEmpty() ? Optional.empty()
-          : new PendingTables(session).forReading(session.sessionState().sqlParser().parseTableIdentifier(table.get()));
+      Optional<CatalogTable> existing =
+          table.isEmpty()
+              ? Optional.empty()
+              : new PendingTables(session)
+                  .forReading(session.sessionState().sqlParser().parseTableIdentifier(table.get()));
       if (!hasChecked) {
         refuseOldCheckpoint(session, own, existing, batchId);
         hasChecked = true;
@@ -75,33 +96,65 @@ final class BatchSink implements Sink {
     }
   }
 
-  /** Spark repeats at most its last batch. Skipping earlier numbers would drop rows that they never held. */
-  private void refuseOldCheckpoint(SparkSession session, Map<String, String> own, Optional<CatalogTable> existing, long batchId) throws IOException {
-    Optional<Path> output = existing.map(each -> new Path(each.location())).or(() -> Optional.ofNullable(options.get("path")).map(Path::new));
+  /**
+   * Spark repeats at most its last batch. Skipping earlier numbers would drop rows that they never
+   * held.
+   */
+  private void refuseOldCheckpoint(
+      SparkSession session, Map<String, String> own, Optional<CatalogTable> existing, long batchId)
+      throws IOException {
+    Optional<Path> output =
+        existing
+            .map(each -> new Path(each.location()))
+            .or(() -> Optional.ofNullable(options.get("path")).map(Path::new));
     if (output.isPresent()) {
       Configuration conf = SparkSettings.hadoopConf(session, Scala.map(own));
-      long committed = new WriteKeys(conf, Locations.qualify(output.get(), conf)).holder().map(Claim::rank).orElse(batchId);
+      long committed =
+          new WriteKeys(conf, Locations.qualify(output.get(), conf))
+              .holder()
+              .map(Claim::rank)
+              .orElse(batchId);
       if (committed > batchId) {
-        throw new IOException(Text.printable("This stream has committed batch %d to %s, but its checkpoint is back at batch %d. Restore the checkpoint, or start with a new one, which writes all its input again.".formatted(committed, output.get(), batchId)));
+        throw new IOException(
+            Text.printable(
+                "This stream has committed batch %d to %s, but its checkpoint is back at batch %d. Restore the checkpoint, or start with a new one, which writes all its input again."
+                    .formatted(committed, output.get(), batchId)));
       }
     }
   }
 
   private void write(Dataset<Row> batch, Map<String, String> own, Optional<CatalogTable> existing) {
-    org.apache.spark.sql.classic.SparkSession session = (org.apache.spark.sql.classic.SparkSession) batch.sparkSession();
+    org.apache.spark.sql.classic.SparkSession session =
+        (org.apache.spark.sql.classic.SparkSession) batch.sparkSession();
     // The batch must run by the stream's own plan, which holds its state.
-    DataFrameWriter<Row> writer = session.internalCreateDataFrame(batch.queryExecution().toRdd(), batch.schema(), false).write().mode(mode).options(own);
+    DataFrameWriter<Row> writer =
+        session
+            .internalCreateDataFrame(batch.queryExecution().toRdd(), batch.schema(), false)
+            .write()
+            .mode(mode)
+            .options(own);
     format.or(() -> existing.map(each -> each.provider().get())).ifPresent(writer::format);
-    List<String> columns = partitionColumns.isEmpty() && existing.isPresent() ? Scala.list(existing.get().partitionColumnNames()) : partitionColumns;
+    List<String> columns =
+        partitionColumns.isEmpty() && existing.isPresent()
+            ? Scala.list(existing.get().partitionColumnNames())
+            : partitionColumns;
     if (!columns.isEmpty()) {
       writer.partitionBy(Scala.seq(columns));
     }
-    existing.flatMap(each -> Scala.optional(each.bucketSpec())).ifPresent(buckets -> {
-      writer.bucketBy(buckets.numBuckets(), buckets.bucketColumnNames().head(), Scala.seq(Scala.list(buckets.bucketColumnNames()).stream().skip(1).toList()));
-      if (buckets.sortColumnNames().nonEmpty()) {
-        writer.sortBy(buckets.sortColumnNames().head(), Scala.seq(Scala.list(buckets.sortColumnNames()).stream().skip(1).toList()));
-      }
-    });
+    existing
+        .flatMap(each -> Scala.optional(each.bucketSpec()))
+        .ifPresent(
+            buckets -> {
+              writer.bucketBy(
+                  buckets.numBuckets(),
+                  buckets.bucketColumnNames().head(),
+                  Scala.seq(Scala.list(buckets.bucketColumnNames()).stream().skip(1).toList()));
+              if (buckets.sortColumnNames().nonEmpty()) {
+                writer.sortBy(
+                    buckets.sortColumnNames().head(),
+                    Scala.seq(Scala.list(buckets.sortColumnNames()).stream().skip(1).toList()));
+              }
+            });
     table.ifPresentOrElse(writer::saveAsTable, writer::save);
   }
 

@@ -1,5 +1,4 @@
 package io.tidemark.spark.internal.write;
-import java.util.HashMap;
 
 import static java.util.Objects.requireNonNull;
 
@@ -11,6 +10,7 @@ import java.io.IOException;
 import java.io.Serializable;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import org.apache.hadoop.fs.FileAlreadyExistsException;
 import org.apache.hadoop.fs.FileSystem;
@@ -32,7 +32,7 @@ public final class AtomicProtocol extends FileCommitProtocol implements Serializ
   private final transient List<String> deletedByStock = new ArrayList<>();
   private @Nullable JobSpec spec;
   private boolean directWrite;
-private final HashMap<String, String> customLocations = new HashMap<>();
+  private final HashMap<String, String> customLocations = new HashMap<>();
   private transient @Nullable SparkJob job;
   private transient @Nullable SparkTask task;
 
@@ -60,7 +60,8 @@ private final HashMap<String, String> customLocations = new HashMap<>();
           e);
     }
     spec = job.spec();
-    directWrite = job.writesDirectly(); customLocations.putAll(job.customLocations());
+    directWrite = job.writesDirectly();
+    customLocations.putAll(job.customLocations());
   }
 
   @Override
@@ -89,8 +90,10 @@ private final HashMap<String, String> customLocations = new HashMap<>();
   @Override
   public String newTaskTempFile(TaskAttemptContext context, Option<String> dir, FileNameSpec name) {
     String partition = dir.isDefined() ? dir.get() : "";
-String custom = customLocations.get(partition);
-return custom == null ? requireNonNull(task).newFile(partition, name) : requireNonNull(task).newFileAt(new Path(custom), name);
+    String custom = customLocations.get(partition);
+    return custom == null
+        ? requireNonNull(task).newFile(partition, name)
+        : requireNonNull(task).newFileAt(new Path(custom), name);
   }
 
   @Override

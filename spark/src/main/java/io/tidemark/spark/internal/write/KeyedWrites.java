@@ -1,24 +1,25 @@
 package io.tidemark.spark.internal.write;
-import org.apache.spark.sql.Row;
-import io.tidemark.spark.internal.shim.SparkShim;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import java.util.function.UnaryOperator;
-import java.util.Map;
-import org.apache.spark.sql.catalyst.trees.TreePattern;
-import org.apache.spark.sql.SaveMode;
-import io.tidemark.spark.internal.shim.CaseClasses;
+
 import io.tidemark.core.internal.Locations;
-import io.tidemark.spark.internal.shim.WrappedCommand;
-import io.tidemark.spark.internal.read.Relations;
-import java.io.IOException;
-import java.util.List;
-import io.tidemark.spark.internal.shim.Scala;
 import io.tidemark.spark.internal.Enabled;
-import org.apache.spark.sql.SparkSession;
-import org.apache.hadoop.conf.Configuration;
-import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand;
 import io.tidemark.spark.internal.Installation;
 import io.tidemark.spark.internal.SparkSettings;
+import io.tidemark.spark.internal.read.Relations;
+import io.tidemark.spark.internal.shim.CaseClasses;
+import io.tidemark.spark.internal.shim.Scala;
+import io.tidemark.spark.internal.shim.SparkShim;
+import io.tidemark.spark.internal.shim.WrappedCommand;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SaveMode;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.trees.TreePattern;
+import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand;
 import scala.collection.immutable.Seq;
 
 /** Spares a duplicate its work, and refuses a key that nothing would obey. */
@@ -38,22 +39,30 @@ final class KeyedWrites implements UnaryOperator<LogicalPlan> {
       return plan;
     }
     Scala.nodes(plan).forEach(this::refuseIfIgnored);
-    return plan instanceof InsertIntoHadoopFsRelationCommand insert && !insert.options().contains(IS_CHECKED) && WriteKeys.areAmong(session, StatementSettings.of(insert))
-        ? new WrappedCommand(insert, () -> run(insert)) : plan;
+    return plan instanceof InsertIntoHadoopFsRelationCommand insert
+            && !insert.options().contains(IS_CHECKED)
+            && WriteKeys.areAmong(session, StatementSettings.of(insert))
+        ? new WrappedCommand(insert, () -> run(insert))
+        : plan;
   }
 
   private void refuseIfIgnored(LogicalPlan node) {
-    if (node.productPrefix().startsWith("InsertIntoHive") && WriteKeys.areAmong(session, StatementSettings.notedIn(node))) {
+    if (node.productPrefix().startsWith("InsertIntoHive")
+        && WriteKeys.areAmong(session, StatementSettings.notedIn(node))) {
       throw refusal("Hive moves a SerDe table's files itself. Use a table USING a format");
     }
-    if (node instanceof InsertIntoHadoopFsRelationCommand insert && !(Enabled.in(session) && Installation.commitsIn(session))
+    if (node instanceof InsertIntoHadoopFsRelationCommand insert
+        && !(Enabled.in(session) && Installation.commitsIn(session))
         && WriteKeys.areAmong(session, SparkSettings.ofOptions(insert.options()))) {
       throw refusal("Tidemark is switched off, or another commit protocol is chosen. Undo that");
     }
   }
 
   private static IllegalArgumentException refusal(String why) {
-    return new IllegalArgumentException("This write has a key, which could not be obeyed, so nothing was written: " + why + ", or take the key away.");
+    return new IllegalArgumentException(
+        "This write has a key, which could not be obeyed, so nothing was written: "
+            + why
+            + ", or take the key away.");
   }
 
   private Seq<Row> run(InsertIntoHadoopFsRelationCommand insert) {
@@ -62,11 +71,22 @@ final class KeyedWrites implements UnaryOperator<LogicalPlan> {
     try {
       String output = Locations.qualify(insert.outputPath(), conf);
       WriteKeys key = new WriteKeys(conf, Relations.staticTree(insert, output));
-      key.once(() -> {
-        boolean needsNewPath = insert.mode() == SaveMode.ErrorIfExists || insert.mode() == SaveMode.Ignore;
-        SaveMode mode = needsNewPath && key.onlyEarlierRunsAreThere() ? SaveMode.Append : insert.mode();
-        SparkShim.execute(session, CaseClasses.copyNode(insert, Map.of("mode", mode, "options", Scala.with(insert.options(), IS_CHECKED, "true"))));
-      });
+      key.once(
+          () -> {
+            boolean needsNewPath =
+                insert.mode() == SaveMode.ErrorIfExists || insert.mode() == SaveMode.Ignore;
+            SaveMode mode =
+                needsNewPath && key.onlyEarlierRunsAreThere() ? SaveMode.Append : insert.mode();
+            SparkShim.execute(
+                session,
+                CaseClasses.copyNode(
+                    insert,
+                    Map.of(
+                        "mode",
+                        mode,
+                        "options",
+                        Scala.with(insert.options(), IS_CHECKED, "true"))));
+          });
       return Scala.seq(List.of());
     } catch (IOException e) {
       throw Scala.rethrow(e);

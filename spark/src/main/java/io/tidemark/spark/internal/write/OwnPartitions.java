@@ -1,25 +1,26 @@
 package io.tidemark.spark.internal.write;
-import io.tidemark.spark.internal.catalog.CatalogPartitions;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+
 import io.tidemark.core.internal.Storage;
-import java.util.function.UnaryOperator;
-import io.tidemark.spark.internal.definition.Definitions;
-import java.util.Map;
-import org.apache.spark.sql.catalyst.trees.TreePattern;
-import io.tidemark.spark.internal.shim.CaseClasses;
-import java.util.Collection;
-import java.io.IOException;
-import java.util.concurrent.atomic.AtomicInteger;
-import io.tidemark.spark.internal.shim.Scala;
-import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand;
-import io.tidemark.spark.internal.Installation;
-import io.tidemark.spark.internal.SparkSettings;
-import scala.Option;
-import org.apache.spark.sql.catalyst.catalog.CatalogTable;
-import io.tidemark.read.internal.snapshot.View;
 import io.tidemark.read.internal.snapshot.Job;
 import io.tidemark.read.internal.snapshot.Selection;
+import io.tidemark.read.internal.snapshot.View;
+import io.tidemark.spark.internal.Installation;
+import io.tidemark.spark.internal.SparkSettings;
+import io.tidemark.spark.internal.catalog.CatalogPartitions;
+import io.tidemark.spark.internal.definition.Definitions;
+import io.tidemark.spark.internal.shim.CaseClasses;
+import io.tidemark.spark.internal.shim.Scala;
+import java.io.IOException;
+import java.util.Collection;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.UnaryOperator;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.catalog.CatalogTable;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.trees.TreePattern;
+import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand;
+import scala.Option;
 
 /**
  * Takes a table's partitions out of Spark's hands. It would register them only after the commit,
@@ -41,29 +42,54 @@ final class OwnPartitions implements UnaryOperator<LogicalPlan> {
       return plan;
     }
     AtomicInteger inserts = new AtomicInteger();
-    return plan.transformDown(Scala.everywhere(node -> node instanceof InsertIntoHadoopFsRelationCommand insert ? takeOver(insert, inserts.getAndIncrement()) : node));
+    return plan.transformDown(
+        Scala.everywhere(
+            node ->
+                node instanceof InsertIntoHadoopFsRelationCommand insert
+                    ? takeOver(insert, inserts.getAndIncrement())
+                    : node));
   }
 
   private LogicalPlan takeOver(InsertIntoHadoopFsRelationCommand insert, int number) {
-    CatalogTable table = Scala.optional(insert.catalogTable()).filter(each -> Definitions.tracksPartitions(session, each)).orElse(null);
+    CatalogTable table =
+        Scala.optional(insert.catalogTable())
+            .filter(each -> Definitions.tracksPartitions(session, each))
+            .orElse(null);
     if (table == null || (insert.ifPartitionNotExists() && exists(insert, table))) {
       return insert;
     }
-    return CaseClasses.copyNode(insert, Map.of(
-        "catalogTable", Option.apply(CaseClasses.copy(table, "tracksPartitionsInCatalog", false)),
-        "options", Scala.with(insert.options(), INSERT_NUMBER, Integer.toString(number))));
+    return CaseClasses.copyNode(
+        insert,
+        Map.of(
+            "catalogTable",
+                Option.apply(CaseClasses.copy(table, "tracksPartitionsInCatalog", false)),
+            "options", Scala.with(insert.options(), INSERT_NUMBER, Integer.toString(number))));
   }
 
-  /** A partition that a driver registered just before it died must not make the retry do nothing. */
+  /**
+   * A partition that a driver registered just before it died must not make the retry do nothing.
+   */
   private boolean exists(InsertIntoHadoopFsRelationCommand insert, CatalogTable table) {
-    Collection<String> directories = new CatalogPartitions(session, table).locations(Scala.javaMap(insert.staticPartitions())).values();
+    Collection<String> directories =
+        new CatalogPartitions(session, table)
+            .locations(Scala.javaMap(insert.staticPartitions()))
+            .values();
     if (directories.isEmpty()) {
       return false;
     }
     try {
-      View view = Selection.directories(directories, Selection.Depth.ONE_LEVEL).withRecords().snapshot(Storage.of(SparkSettings.hadoopConf(session, table)));
-      return !view.files().isEmpty() || view.jobs().isEmpty()
-          || !view.jobs().stream().allMatch(job -> job instanceof Job.Undecided || (job instanceof Job.Decided decided && !decided.decision().record().isCommitted()));
+      View view =
+          Selection.directories(directories, Selection.Depth.ONE_LEVEL)
+              .withRecords()
+              .snapshot(Storage.of(SparkSettings.hadoopConf(session, table)));
+      return !view.files().isEmpty()
+          || view.jobs().isEmpty()
+          || !view.jobs().stream()
+              .allMatch(
+                  job ->
+                      job instanceof Job.Undecided
+                          || (job instanceof Job.Decided decided
+                              && !decided.decision().record().isCommitted()));
     } catch (IOException e) {
       throw Scala.rethrow(e);
     }

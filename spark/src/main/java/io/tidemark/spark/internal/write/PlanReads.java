@@ -1,30 +1,31 @@
 package io.tidemark.spark.internal.write;
-import org.apache.spark.sql.catalyst.expressions.And;
-import org.apache.spark.sql.catalyst.plans.logical.Filter;
-import org.apache.spark.sql.catalyst.expressions.PlanExpression;
-import java.util.ArrayList;
-import java.util.List;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+
+import io.tidemark.commit.internal.Reads;
 import io.tidemark.spark.internal.listing.SnapshotCatalogFileIndex;
-import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec;
-import org.apache.spark.sql.execution.QueryExecution;
+import io.tidemark.spark.internal.listing.SnapshotFileIndex;
+import io.tidemark.spark.internal.read.Relations;
+import io.tidemark.spark.internal.shim.Scala;
+import java.util.ArrayList;
 import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import io.tidemark.spark.internal.read.Relations;
-import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
-import org.apache.spark.sql.execution.datasources.FileIndex;
-import org.apache.spark.sql.catalyst.expressions.Expression;
-import io.tidemark.spark.internal.shim.Scala;
-import java.util.IdentityHashMap;
-import org.apache.spark.sql.catalyst.expressions.UserDefinedExpression;
-import org.apache.spark.sql.execution.columnar.InMemoryRelation;
-import io.tidemark.commit.internal.Reads;
 import org.apache.spark.sql.catalyst.QueryPlanningTracker;
-import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.catalyst.expressions.And;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.PlanExpression;
+import org.apache.spark.sql.catalyst.expressions.UserDefinedExpression;
+import org.apache.spark.sql.catalyst.plans.logical.Filter;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.execution.FileSourceScanExec;
-import io.tidemark.spark.internal.listing.SnapshotFileIndex;
+import org.apache.spark.sql.execution.QueryExecution;
+import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec;
+import org.apache.spark.sql.execution.columnar.InMemoryRelation;
 import org.apache.spark.sql.execution.columnar.InMemoryTableScanExec;
+import org.apache.spark.sql.execution.datasources.FileIndex;
+import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 
 /** The snapshots that a statement scans. It cannot see through an RDD or a checkpoint. */
 final class PlanReads {
@@ -40,7 +41,9 @@ final class PlanReads {
 
   static PlanReads of(QueryExecution execution) {
     LogicalPlan plan = execution.optimizedPlan();
-    PlanReads reads = new PlanReads(execution.tracker().phases().apply(QueryPlanningTracker.OPTIMIZATION()).startTimeMs());
+    PlanReads reads =
+        new PlanReads(
+            execution.tracker().phases().apply(QueryPlanningTracker.OPTIMIZATION()).startTimeMs());
     reads.addLogical(plan, List.of());
     return reads;
   }
@@ -58,7 +61,8 @@ final class PlanReads {
 
   /** If so, nothing says which of two snapshots was scanned. */
   boolean wereRefreshed() {
-    return byIndex.keySet().stream().anyMatch(index -> SnapshotFileIndex.refreshedMs(index) > plannedMs);
+    return byIndex.keySet().stream()
+        .anyMatch(index -> SnapshotFileIndex.refreshedMs(index) > plannedMs);
   }
 
   private void addLogical(LogicalPlan node, List<Expression> conditions) {
@@ -68,7 +72,8 @@ final class PlanReads {
     } else if (node instanceof InMemoryRelation cached) {
       addPhysical(cached.cachedPlan());
     }
-    List<Expression> own = node instanceof Filter filter ? conjuncts(filter.condition()) : List.of();
+    List<Expression> own =
+        node instanceof Filter filter ? conjuncts(filter.condition()) : List.of();
     Scala.list(node.children()).forEach(child -> addLogical(child, own));
     Scala.list(node.subqueries()).forEach(subquery -> addLogical(subquery, List.of()));
   }
@@ -86,23 +91,33 @@ final class PlanReads {
   }
 
   private void add(HadoopFsRelation files, List<Expression> conditions) {
-    FileIndex location = files.location() instanceof SnapshotCatalogFileIndex unpruned ? unpruned.filterPartitions(Scala.seq(List.of())) : files.location();
+    FileIndex location =
+        files.location() instanceof SnapshotCatalogFileIndex unpruned
+            ? unpruned.filterPartitions(Scala.seq(List.of()))
+            : files.location();
     if (location instanceof SnapshotFileIndex index) {
       List<String> columns = List.of(files.partitionSchema().names());
-      SnapshotFileIndex.read(index, Scala.seq(conditions.stream().filter(each -> prunes(each, columns)).toList())).ifPresent(read -> {
-        all.add(read);
-        byIndex.computeIfAbsent(index, key -> new ArrayList<>()).add(read);
-      });
+      SnapshotFileIndex.read(
+              index, Scala.seq(conditions.stream().filter(each -> prunes(each, columns)).toList()))
+          .ifPresent(
+              read -> {
+                all.add(read);
+                byIndex.computeIfAbsent(index, key -> new ArrayList<>()).add(read);
+              });
     }
   }
 
   private static boolean prunes(Expression condition, List<String> partitionColumns) {
-    return condition.deterministic() && condition.references().nonEmpty()
+    return condition.deterministic()
+        && condition.references().nonEmpty()
         && condition.references().forall(column -> partitionColumns.contains(column.name()))
-        && !condition.exists(each -> each instanceof PlanExpression || each instanceof UserDefinedExpression);
+        && !condition.exists(
+            each -> each instanceof PlanExpression || each instanceof UserDefinedExpression);
   }
 
   private static List<Expression> conjuncts(Expression condition) {
-    return condition instanceof And both ? Stream.concat(conjuncts(both.left()).stream(), conjuncts(both.right()).stream()).toList() : List.of(condition);
+    return condition instanceof And both
+        ? Stream.concat(conjuncts(both.left()).stream(), conjuncts(both.right()).stream()).toList()
+        : List.of(condition);
   }
 }

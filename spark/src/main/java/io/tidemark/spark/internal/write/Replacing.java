@@ -1,9 +1,10 @@
 package io.tidemark.spark.internal.write;
-import io.tidemark.spark.internal.shim.Scala;
+
 import io.tidemark.commit.internal.CatalogStep;
-import org.apache.spark.sql.catalyst.trees.TreeNodeTag;
+import io.tidemark.spark.internal.shim.Scala;
 import java.util.Optional;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.trees.TreeNodeTag;
 
 /**
  * What a statement that replaces a table asks of its insert.

@@ -14,15 +14,12 @@ import java.util.Optional;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.spark.SparkContext;
 import org.apache.spark.SparkContext$;
-import org.apache.spark.sql.SaveMode;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.catalyst.catalog.ExternalCatalogUtils;
-import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.plans.logical.Command;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.execution.QueryExecution;
 import org.apache.spark.sql.execution.SQLExecution;
 import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand;
-import scala.Option;
 
 /** What the statement that this thread is running says of a write, which Spark does not pass on. */
 public final class RunningCommand {
@@ -55,10 +52,12 @@ public final class RunningCommand {
   }
 
   /** The insert that the job is for, unless it is one of several that nothing tells apart. */
-static Optional<RunningInsert> insertInto(String output, Configuration conf) throws IOException {
-  List<InsertIntoHadoopFsRelationCommand> inserts = insertsInto(output, conf);
-  return inserts.size() == 1 ? Optional.of(new RunningInsert(execution().orElseThrow(), inserts.get(0))) : Optional.empty();
-}
+  static Optional<RunningInsert> insertInto(String output, Configuration conf) throws IOException {
+    List<InsertIntoHadoopFsRelationCommand> inserts = insertsInto(output, conf);
+    return inserts.size() == 1
+        ? Optional.of(new RunningInsert(execution().orElseThrow(), inserts.get(0)))
+        : Optional.empty();
+  }
 
   /** Puts the settings of the statement, its table and its session into the job's configuration. */
   static void applySettings(String output, Configuration conf) throws IOException {
@@ -78,8 +77,10 @@ static Optional<RunningInsert> insertInto(String output, Configuration conf) thr
   private static List<InsertIntoHadoopFsRelationCommand> insertsInto(
       String output, Configuration conf) throws IOException {
     int number = conf.getInt(OwnPartitions.INSERT_NUMBER, -1);
-if (number >= 0) { return List.of(inserts().get(number)); }
-List<InsertIntoHadoopFsRelationCommand> inserts = new ArrayList<>();
+    if (number >= 0) {
+      return List.of(inserts().get(number));
+    }
+    List<InsertIntoHadoopFsRelationCommand> inserts = new ArrayList<>();
     for (InsertIntoHadoopFsRelationCommand insert : inserts()) {
       if (Locations.qualify(insert.outputPath(), conf).equals(output)) {
         inserts.add(insert);
@@ -91,10 +92,18 @@ List<InsertIntoHadoopFsRelationCommand> inserts = new ArrayList<>();
   /** {@code FROM ... INSERT ... INSERT ...} has several. */
   private static List<InsertIntoHadoopFsRelationCommand> inserts() {
     return plan().map(RunningCommand::insertsIn).orElse(List.of());
-}
+  }
 
-static List<InsertIntoHadoopFsRelationCommand> insertsIn(LogicalPlan plan) {
-return Scala.nodes(plan).stream().filter(InsertIntoHadoopFsRelationCommand.class::isInstance).map(InsertIntoHadoopFsRelationCommand.class::cast).toList();
+  static List<InsertIntoHadoopFsRelationCommand> insertsIn(LogicalPlan plan) {
+    return Scala.nodes(plan).stream()
+        .filter(InsertIntoHadoopFsRelationCommand.class::isInstance)
+        .map(InsertIntoHadoopFsRelationCommand.class::cast)
+        .toList();
+  }
+
+  /** False in user code, and in a stream's {@code foreachBatch}. */
+  public static boolean isAny() {
+    return plan().filter(Command.class::isInstance).isPresent();
   }
 
   static Optional<SparkContext> sparkContext() {

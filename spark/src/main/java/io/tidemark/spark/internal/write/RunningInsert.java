@@ -1,11 +1,12 @@
 package io.tidemark.spark.internal.write;
+
 import io.tidemark.spark.internal.shim.Scala;
-import org.apache.spark.sql.SparkSession;
-import java.util.Optional;
-import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand;
-import org.apache.spark.sql.execution.QueryExecution;
 import java.util.Map;
+import java.util.Optional;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.catalog.CatalogTable;
+import org.apache.spark.sql.execution.QueryExecution;
+import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand;
 
 /** An insert as it was analyzed, and the statement that runs it. */
 record RunningInsert(QueryExecution execution, InsertIntoHadoopFsRelationCommand command) {

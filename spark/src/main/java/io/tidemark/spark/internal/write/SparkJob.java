@@ -1,24 +1,19 @@
 package io.tidemark.spark.internal.write;
-import io.tidemark.commit.internal.SharedKeys;
-import java.util.Map;
 
 import io.tidemark.commit.internal.JobSpec;
 import io.tidemark.commit.internal.Operation;
+import io.tidemark.commit.internal.SharedKeys;
 import io.tidemark.commit.internal.StreamSinks;
 import io.tidemark.commit.internal.WriteContext;
 import io.tidemark.commit.internal.WriteJob;
 import io.tidemark.commit.internal.WrittenFiles;
-import io.tidemark.core.CommitFailedException;
 import io.tidemark.core.internal.Locations;
-import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.marker.Mode;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
+import java.util.Map;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
-import org.apache.spark.SparkContext;
 
 /** A write, on Spark's driver. */
 final class SparkJob {
@@ -27,13 +22,16 @@ final class SparkJob {
       "spark.sql.streaming.fileStreamSink.ignoreMetadata";
 
   private final WriteJob job;
-private final WritePlan plan;
-private final Configuration conf;
-private final boolean writesDirectly;
+  private final WritePlan plan;
+  private final Configuration conf;
+  private final boolean writesDirectly;
 
-
-private SparkJob(WriteJob job, WritePlan plan, Configuration conf, boolean writesDirectly) {
-this.job = job; this.plan = plan; this.conf = conf; this.writesDirectly = writesDirectly;  }
+  private SparkJob(WriteJob job, WritePlan plan, Configuration conf, boolean writesDirectly) {
+    this.job = job;
+    this.plan = plan;
+    this.conf = conf;
+    this.writesDirectly = writesDirectly;
+  }
 
   static SparkJob begin(
       Configuration conf, String path, boolean isDynamicOverwrite, List<String> deletedByStock)
@@ -42,20 +40,23 @@ this.job = job; this.plan = plan; this.conf = conf; this.writesDirectly = writes
     RunningCommand.applySettings(output, conf);
     WriteContext context = WriteContext.of(conf);
     WritePlan plan = WritePlan.of(context, conf, output, isDynamicOverwrite, deletedByStock);
-Operation operation = plan.request().operation();
+    Operation operation = plan.request().operation();
     if (operation.mode() == Mode.OVERWRITE || !conf.getBoolean(IGNORE_STREAM_LOG, false)) {
       StreamSinks.refuse(context.storage(), output, operation.trees());
     }
-    return new SparkJob(SparkJobs.begin(context, plan.request()), plan, conf, context.settings().directWrite());
+    return new SparkJob(
+        SparkJobs.begin(context, plan.request()), plan, conf, context.settings().directWrite());
   }
 
   JobSpec spec() {
     return job.spec();
   }
 
-  Map<String, String> customLocations() { return plan.customLocations(); }
+  Map<String, String> customLocations() {
+    return plan.customLocations();
+  }
 
-boolean writesDirectly() {
+  boolean writesDirectly() {
     return writesDirectly;
   }
 
@@ -66,16 +67,22 @@ boolean writesDirectly() {
   /** Spark passes one report for each partition, however many attempts it took. */
   void commit(List<SparkTask.Report> reports) {
     SparkJobs.endTasks(job);
-if (plan.reads().wereRefreshed()) {
-  throw SparkJobs.fail(job, "this session refreshed the files that it had read while it ran");
-}
-WrittenFiles written = new WrittenFiles();
-    reports.forEach(report -> written.addAll(report.files())); written.countRows(reports.stream().mapToLong(report -> report.files().rows()).map(rows -> Math.max(0, rows)).sum());
-    job.commit(written, reports.stream().anyMatch(SparkTask.Report::mayHaveRivalAttempts)); SharedKeys.noteUse(conf, spec().output(), spec().label().key());
+    if (plan.reads().wereRefreshed()) {
+      throw SparkJobs.fail(job, "this session refreshed the files that it had read while it ran");
+    }
+    WrittenFiles written = new WrittenFiles();
+    reports.forEach(report -> written.addAll(report.files()));
+    written.countRows(
+        reports.stream()
+            .mapToLong(report -> report.files().rows())
+            .map(rows -> Math.max(0, rows))
+            .sum());
+    job.commit(written, reports.stream().anyMatch(SparkTask.Report::mayHaveRivalAttempts));
+    SharedKeys.noteUse(conf, spec().output(), spec().label().key());
   }
 
   /** Spark calls this after any failure, even of a commit that took or may yet take effect. */
   void abort() {
     SparkJobs.abort(job);
-}
+  }
 }

@@ -1,20 +1,27 @@
 package io.tidemark.spark.internal.write;
-import java.util.Optional;
-import org.apache.spark.SparkContext;
-import io.tidemark.core.CommitFailedException;
+
+import io.tidemark.commit.internal.JobRequest;
 import io.tidemark.commit.internal.WriteContext;
 import io.tidemark.commit.internal.WriteJob;
-import io.tidemark.commit.internal.JobRequest;
+import io.tidemark.core.CommitFailedException;
 import java.io.IOException;
+import java.util.Optional;
+import org.apache.spark.SparkContext;
 
-/** Ties a transaction to the Spark jobs of its thread, so that an abort from outside cancels them. */
+/**
+ * Ties a transaction to the Spark jobs of its thread, so that an abort from outside cancels them.
+ */
 public final class SparkJobs {
   private SparkJobs() {}
 
   public static WriteJob begin(WriteContext context, JobRequest request) throws IOException {
     Optional<SparkContext> spark = RunningCommand.sparkContext();
     String tag = tag(request.id());
-    WriteJob job = WriteJob.begin(context, request, reason -> spark.ifPresent(each -> each.cancelJobsWithTag(tag, "because " + reason)));
+    WriteJob job =
+        WriteJob.begin(
+            context,
+            request,
+            reason -> spark.ifPresent(each -> each.cancelJobsWithTag(tag, "because " + reason)));
     spark.ifPresent(each -> each.addJobTag(tag));
     return job;
   }
@@ -23,10 +30,14 @@ public final class SparkJobs {
     RunningCommand.sparkContext().ifPresent(each -> each.removeJobTag(tag(job.spec().id())));
   }
 
-  /** After a failure of the tasks. Throws if somebody else had aborted the job, since that is then the cause. */
+  /**
+   * After a failure of the tasks. Throws if somebody else had aborted the job, since that is then
+   * the cause.
+   */
   public static void abort(WriteJob job) {
     endTasks(job);
-    Optional<CommitFailedException> abortedByOthers = job.abort("its Spark job failed or was cancelled");
+    Optional<CommitFailedException> abortedByOthers =
+        job.abort("its Spark job failed or was cancelled");
     if (abortedByOthers.isPresent()) {
       throw abortedByOthers.get();
     }

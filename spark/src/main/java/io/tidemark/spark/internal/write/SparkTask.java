@@ -1,11 +1,9 @@
 package io.tidemark.spark.internal.write;
-import org.apache.spark.util.TaskCompletionListener;
 
 import io.tidemark.commit.internal.DirectoryMarks;
 import io.tidemark.commit.internal.JobSpec;
 import io.tidemark.commit.internal.TaskWriter;
 import io.tidemark.commit.internal.WrittenFiles;
-import io.tidemark.commit.internal.fs.Redirect;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Storage;
 import io.tidemark.spark.internal.shim.Scala;
@@ -13,7 +11,6 @@ import java.io.IOException;
 import java.io.Serializable;
 import java.io.UncheckedIOException;
 import java.util.Locale;
-import java.util.Optional;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapreduce.TaskAttemptContext;
@@ -21,11 +18,12 @@ import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
 import org.apache.spark.executor.CommitDeniedException;
 import org.apache.spark.internal.io.FileNameSpec;
+import org.apache.spark.util.TaskCompletionListener;
 
 /** One attempt at a task of a write. */
 final class SparkTask {
   private final JobSpec job;
-  
+
   private final Configuration conf;
   private final TaskContext attempt = TaskContext.get();
   private final boolean isSpeculationOn =
@@ -39,7 +37,7 @@ final class SparkTask {
 
   SparkTask(JobSpec job, boolean directWrite, TaskAttemptContext context) {
     this.job = job;
-    
+
     this.conf = context.getConfiguration();
     this.baseName =
         String.format(
@@ -48,7 +46,8 @@ final class SparkTask {
             conf.get("mapreduce.output.basename", "part"),
             context.getTaskAttemptID().getTaskID().getId());
     String attemptId = Long.toString(attempt.taskAttemptId());
-    this.writer = new TaskWriter(Storage.of(conf), job, attemptId, DirectoryMarks.SHARED); this.places = new TaskFiles(writer, conf, directWrite);
+    this.writer = new TaskWriter(Storage.of(conf), job, attemptId, DirectoryMarks.SHARED);
+    this.places = new TaskFiles(writer, conf, directWrite);
   }
 
   /** A file in a partition of the output, or in the output itself. */
@@ -76,8 +75,10 @@ final class SparkTask {
         claimPartition();
       }
       // Spark counts the rows after this call, and sends the report later still.
-attempt.addTaskCompletionListener((TaskCompletionListener) ended -> files.countRows(ended.taskMetrics().outputMetrics().recordsWritten()));
-boolean isRetry = attempt.attemptNumber() > 0 || attempt.stageAttemptNumber() > 0;
+      attempt.addTaskCompletionListener(
+          (TaskCompletionListener)
+              ended -> files.countRows(ended.taskMetrics().outputMetrics().recordsWritten()));
+      boolean isRetry = attempt.attemptNumber() > 0 || attempt.stageAttemptNumber() > 0;
       return new Report(files, isRetry || isSpeculationOn);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
@@ -95,7 +96,8 @@ boolean isRetry = attempt.attemptNumber() > 0 || attempt.stageAttemptNumber() > 
     // The suffix stays last, because Spark reads the bucket number from it.
     String name = spec.prefix() + baseName + writer.tag(directory) + spec.suffix();
     // Spark asks for a file without a row only in the first task of an unpartitioned write.
-return places.place(directory, name, attempt.partitionId() != 0 || !directory.equals(job.output()));
+    return places.place(
+        directory, name, attempt.partitionId() != 0 || !directory.equals(job.output()));
   }
 
   /** The record alone picks the winner. This lets a loser delete its own files without delay. */

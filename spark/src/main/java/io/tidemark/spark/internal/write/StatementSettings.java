@@ -1,7 +1,6 @@
 package io.tidemark.spark.internal.write;
-import io.tidemark.core.internal.LabelSettings;
-import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 
+import io.tidemark.core.internal.LabelSettings;
 import io.tidemark.core.internal.SettingKeys;
 import io.tidemark.core.internal.Text;
 import io.tidemark.spark.internal.SparkSettings;
@@ -12,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import org.apache.spark.sql.SaveMode;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedRelation;
+import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 import org.apache.spark.sql.catalyst.catalog.UnresolvedCatalogRelation;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.plans.logical.InsertIntoStatement;
@@ -50,7 +50,7 @@ public final class StatementSettings {
     Map<String, String> settings = new HashMap<>();
     if (plan instanceof CreateDataSourceTableAsSelectCommand create) {
       settings.putAll(of(create));
-plan = CaseClasses.copyNode(plan, Map.of("table", forKeeps(create.table())));
+      plan = CaseClasses.copyNode(plan, Map.of("table", forKeeps(create.table())));
     } else if (!plan.productPrefix().equals("CreateHiveTableAsSelectCommand")) {
       return plan;
     }
@@ -67,39 +67,51 @@ plan = CaseClasses.copyNode(plan, Map.of("table", forKeeps(create.table())));
   }
 
   /** All that a CTAS and its table say. */
-public static Map<String, String> of(CreateDataSourceTableAsSelectCommand create) {
-  CatalogTable table = create.table();
-  Map<String, String> settings = ofTable(forKeeps(table), Scala.map(Map.of()));
-  if (table.schema().isEmpty()) { // It is new, so its options are the statement's.
-    SparkSettings.ofOptions(table.storage().properties()).forEach(settings::putIfAbsent);
-  }
-  settings.putAll(notedIn(create.query())); settings.putAll(noted(create));
-  return settings;
-}
-
-/** Gives an insert settings that are not among its options. */
-public static void attach(LogicalPlan insert, Map<String, String> settings) {
-  insert.setTagValue(TAG, settings);
-}
-
-/** A new table without the options of its first write. With its key, every later one would be skipped. */
-private static CatalogTable forKeeps(CatalogTable table) {
-  Map<String, String> options = new HashMap<>(Scala.javaMap(SparkSettings.asTyped(table.storage().properties())));
-  return table.schema().isEmpty() && options.keySet().removeIf(SparkSettings::isOfOneWrite)
-      ? CaseClasses.copy(table, "storage", CaseClasses.copy(table.storage(), "properties", Scala.map(options))) : table;
-}
-
-private static Map<String, String> ofTable(CatalogTable table, scala.collection.immutable.Map<String, String> options) {
-  Map<String, String> own = SparkSettings.ofTable(table, Scala.map(Map.of()));
-  for (String key : List.of(LabelSettings.KEY, LabelSettings.TXN_APP_ID, LabelSettings.TXN_VERSION)) {
-    if (own.containsKey(key)) {
-      throw new IllegalArgumentException(Text.printable("The table %s has %s, which would skip every write to it but one. Remove it there, and give it to the write.".formatted(table.identifier().unquotedString(), key)));
+  public static Map<String, String> of(CreateDataSourceTableAsSelectCommand create) {
+    CatalogTable table = create.table();
+    Map<String, String> settings = ofTable(forKeeps(table), Scala.map(Map.of()));
+    if (table.schema().isEmpty()) { // It is new, so its options are the statement's.
+      SparkSettings.ofOptions(table.storage().properties()).forEach(settings::putIfAbsent);
     }
+    settings.putAll(notedIn(create.query()));
+    settings.putAll(noted(create));
+    return settings;
   }
-  return SparkSettings.ofTable(table, options);
-}
 
-/** All that the statement and its table say. */
+  /** Gives an insert settings that are not among its options. */
+  public static void attach(LogicalPlan insert, Map<String, String> settings) {
+    insert.setTagValue(TAG, settings);
+  }
+
+  /**
+   * A new table without the options of its first write. With its key, every later one would be
+   * skipped.
+   */
+  private static CatalogTable forKeeps(CatalogTable table) {
+    Map<String, String> options =
+        new HashMap<>(Scala.javaMap(SparkSettings.asTyped(table.storage().properties())));
+    return table.schema().isEmpty() && options.keySet().removeIf(SparkSettings::isOfOneWrite)
+        ? CaseClasses.copy(
+            table, "storage", CaseClasses.copy(table.storage(), "properties", Scala.map(options)))
+        : table;
+  }
+
+  private static Map<String, String> ofTable(
+      CatalogTable table, scala.collection.immutable.Map<String, String> options) {
+    Map<String, String> own = SparkSettings.ofTable(table, Scala.map(Map.of()));
+    for (String key :
+        List.of(LabelSettings.KEY, LabelSettings.TXN_APP_ID, LabelSettings.TXN_VERSION)) {
+      if (own.containsKey(key)) {
+        throw new IllegalArgumentException(
+            Text.printable(
+                "The table %s has %s, which would skip every write to it but one. Remove it there, and give it to the write."
+                    .formatted(table.identifier().unquotedString(), key)));
+      }
+    }
+    return SparkSettings.ofTable(table, options);
+  }
+
+  /** All that the statement and its table say. */
   static Map<String, String> of(InsertIntoHadoopFsRelationCommand insert) {
     Map<String, String> settings =
         insert.catalogTable().isDefined()
@@ -120,12 +132,12 @@ private static Map<String, String> ofTable(CatalogTable table, scala.collection.
   }
 
   static Map<String, String> notedIn(LogicalPlan plan) {
-Map<String, String> settings = new HashMap<>();
-Scala.nodes(plan).forEach(node -> settings.putAll(noted(node)));
-return settings;
-}
+    Map<String, String> settings = new HashMap<>();
+    Scala.nodes(plan).forEach(node -> settings.putAll(noted(node)));
+    return settings;
+  }
 
-static Map<String, String> noted(LogicalPlan node) {
+  static Map<String, String> noted(LogicalPlan node) {
     return node.getTagValue(TAG).getOrElse(Map::of);
   }
 

@@ -1,10 +1,11 @@
 package io.tidemark.spark.internal.write;
-import org.apache.hadoop.conf.Configuration;
-import java.util.Optional;
+
 import io.tidemark.commit.internal.TaskWriter;
 import io.tidemark.commit.internal.fs.Redirect;
 import io.tidemark.core.internal.Locations;
 import java.io.IOException;
+import java.util.Optional;
+import org.apache.hadoop.conf.Configuration;
 
 /** Says where a format is to write each file of a task attempt. */
 public final class TaskFiles implements AutoCloseable {
@@ -19,7 +20,10 @@ public final class TaskFiles implements AutoCloseable {
     this.directWrite = directWrite;
   }
 
-  /** The path for a file whose name bears the attempt's tag. One that {@code getsRows} must be there in the end. */
+  /**
+   * The path for a file whose name bears the attempt's tag. One that {@code getsRows} must be there
+   * in the end.
+   */
   public String place(String directory, String name, boolean getsRows) throws IOException {
     if (directWrite && Redirect.isObjectStore(directory)) {
       if (redirect.isEmpty()) {

@@ -1,24 +1,24 @@
 package io.tidemark.spark.internal.write;
-import org.apache.spark.sql.SaveMode;
-import io.tidemark.spark.internal.read.Formats;
-import org.apache.spark.sql.execution.datasources.CreateTable;
 
 import io.tidemark.commit.internal.WriteContext;
 import io.tidemark.core.internal.Settings;
 import io.tidemark.core.internal.Text;
 import io.tidemark.spark.internal.Installation;
 import io.tidemark.spark.internal.SparkSettings;
+import io.tidemark.spark.internal.read.Formats;
 import io.tidemark.spark.internal.shim.CaseClasses;
 import io.tidemark.spark.internal.shim.Scala;
 import io.tidemark.spark.internal.shim.SparkShim;
 import java.util.Map;
 import java.util.function.UnaryOperator;
+import org.apache.spark.sql.SaveMode;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 import org.apache.spark.sql.catalyst.catalog.CatalogTableType;
 import org.apache.spark.sql.catalyst.catalog.SessionCatalog;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.trees.TreePattern;
+import org.apache.spark.sql.execution.datasources.CreateTable;
 
 /**
  * Refuses an overwrite in which Spark would delete files that the statement or its table says to
@@ -49,7 +49,13 @@ public final class UnkeptRetention implements UnaryOperator<LogicalPlan> {
           StatementSettings.noted(node),
           "Hive deletes a SerDe table's old files itself. Use a table USING a format");
     }
-    SparkShim.savedAsTable(node).filter(create -> create.mode() == SaveMode.Overwrite).map(CreateTable::tableDesc).filter(table -> Formats.forSql(table.provider().get(), session.sessionState().conf()).isEmpty()).ifPresent(this::checkReplacement);
+    SparkShim.savedAsTable(node)
+        .filter(create -> create.mode() == SaveMode.Overwrite)
+        .map(CreateTable::tableDesc)
+        .filter(
+            table ->
+                Formats.forSql(table.provider().get(), session.sessionState().conf()).isEmpty())
+        .ifPresent(this::checkReplacement);
   }
 
   private void checkReplacement(CatalogTable replacement) {

@@ -1,73 +1,137 @@
 package io.tidemark.spark.internal.write;
-import io.tidemark.spark.internal.catalog.CatalogPartitions;
-import java.util.List;
-import io.tidemark.core.internal.marker.Mode;
-import io.tidemark.commit.internal.SharedKeys;
-import io.tidemark.spark.internal.catalog.TableStep;
-import io.tidemark.core.internal.Storage;
-import io.tidemark.spark.internal.definition.Definitions;
-import io.tidemark.commit.internal.Operation;
-import java.util.Map;
-import java.util.stream.Stream;
-import io.tidemark.core.internal.marker.Label;
-import io.tidemark.core.internal.Locations;
-import java.util.Collection;
-import org.apache.spark.sql.SaveMode;
-import io.tidemark.spark.internal.read.Relations;
-import java.io.IOException;
-import org.apache.hadoop.conf.Configuration;
-import java.util.Optional;
-import io.tidemark.commit.internal.Reads;
-import io.tidemark.core.internal.LabelSettings;
+
 import io.tidemark.commit.internal.CatalogStep;
 import io.tidemark.commit.internal.JobRequest;
+import io.tidemark.commit.internal.Operation;
+import io.tidemark.commit.internal.Reads;
+import io.tidemark.commit.internal.SharedKeys;
 import io.tidemark.commit.internal.WriteContext;
+import io.tidemark.core.internal.LabelSettings;
+import io.tidemark.core.internal.Locations;
+import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.marker.Label;
+import io.tidemark.core.internal.marker.Mode;
+import io.tidemark.spark.internal.catalog.CatalogPartitions;
+import io.tidemark.spark.internal.catalog.TableStep;
+import io.tidemark.spark.internal.definition.Definitions;
+import io.tidemark.spark.internal.read.Relations;
+import java.io.IOException;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.spark.sql.SaveMode;
 
 /**
  * What one of Spark's writes asks of the protocol.
  *
- * @param customLocations the directories of the partitions that are not in the usual place, by their usual paths
+ * @param customLocations the directories of the partitions that are not in the usual place, by
+ *     their usual paths
  */
 record WritePlan(JobRequest request, Map<String, String> customLocations, PlanReads reads) {
-  /** {@code deletedByStock} has the trees that Spark would have deleted. It names only those that exist. */
-  static WritePlan of(WriteContext context, Configuration conf, String output, boolean isDynamic, List<String> deletedByStock) throws IOException {
+  /**
+   * {@code deletedByStock} has the trees that Spark would have deleted. It names only those that
+   * exist.
+   */
+  static WritePlan of(
+      WriteContext context,
+      Configuration conf,
+      String output,
+      boolean isDynamic,
+      List<String> deletedByStock)
+      throws IOException {
     Storage storage = context.storage();
     Optional<RunningInsert> insert = RunningCommand.insertInto(output, conf);
     String tree = insert.map(each -> Relations.staticTree(each.command(), output)).orElse(output);
     // Two overwrites of a new directory that both passed for appends would leave a union.
-    boolean isStatic = !isDynamic && (!deletedByStock.isEmpty() || insert.filter(each -> each.command().mode() == SaveMode.Overwrite).isPresent());
-    Optional<RunningInsert> partitioned = insert.filter(each -> conf.get(OwnPartitions.INSERT_NUMBER) != null);
-    Map<String, String> custom = partitioned.map(each -> new CatalogPartitions(each.session(), each.table().orElseThrow()).custom(each.staticValues())).orElse(Map.of());
+    boolean isStatic =
+        !isDynamic
+            && (!deletedByStock.isEmpty()
+                || insert.filter(each -> each.command().mode() == SaveMode.Overwrite).isPresent());
+    Optional<RunningInsert> partitioned =
+        insert.filter(each -> conf.get(OwnPartitions.INSERT_NUMBER) != null);
+    Map<String, String> custom =
+        partitioned
+            .map(
+                each ->
+                    new CatalogPartitions(each.session(), each.table().orElseThrow())
+                        .custom(each.staticValues()))
+            .orElse(Map.of());
     Optional<Replacing> replacing = insert.flatMap(each -> Replacing.of(each.command()));
 
     Operation operation = new Operation.Append();
     PlanReads reads = PlanReads.NONE;
     if (isStatic || isDynamic) {
-      List<String> reach = Stream.of(deletedByStock, insert.isPresent() || isDynamic ? List.of(tree) : List.<String>of(), custom.values()).flatMap(Collection::stream).distinct().toList();
-      reads = context.settings().conflictCheck() ? RunningCommand.execution().map(PlanReads::of).orElse(reads) : reads;
-      Reads own = Reads.of(storage, reads.all(), Stream.concat(Stream.of(Locations.anchor(output)), reach.stream()).toList(), reach);
+      List<String> reach =
+          Stream.of(
+                  deletedByStock,
+                  insert.isPresent() || isDynamic ? List.of(tree) : List.<String>of(),
+                  custom.values())
+              .flatMap(Collection::stream)
+              .distinct()
+              .toList();
+      reads =
+          context.settings().conflictCheck()
+              ? RunningCommand.execution().map(PlanReads::of).orElse(reads)
+              : reads;
+      Reads own =
+          Reads.of(
+              storage,
+              reads.all(),
+              Stream.concat(Stream.of(Locations.anchor(output)), reach.stream()).toList(),
+              reach);
       reads = reads.only(own);
       List<String> trees = isStatic ? reach : List.of();
-      operation = replacing.filter(Replacing::changesLayout).isPresent() ? new Operation.Redefine(trees, own) : new Operation.Overwrite(trees, own);
+      operation =
+          replacing.filter(Replacing::changesLayout).isPresent()
+              ? new Operation.Redefine(trees, own)
+              : new Operation.Overwrite(trees, own);
     }
 
-    String name = operation.mode() == Mode.APPEND ? "append" : replacing.isPresent() ? "replace" : "overwrite";
+    String name =
+        operation.mode() == Mode.APPEND
+            ? "append"
+            : replacing.isPresent() ? "replace" : "overwrite";
     Label label = LabelSettings.label(conf, name, tree);
     SharedKeys.refuseSecondUse(conf, tree, label.key());
     if (label.key() != null && isStatic && partitioned.isEmpty()) {
       insert.ifPresent(WritePlan::refuseSparksPartitions);
     }
-    CatalogStep catalog = replacing.flatMap(Replacing::catalog)
-        .or(() -> partitioned.map(each -> TableStep.ofInsert(each.session(), storage, each.table().orElseThrow(), each.staticValues(), custom, isStatic)))
-        .or(() -> insert.flatMap(each -> each.table().map(table -> TableStep.checking(each.session(), storage, table))))
-        .orElse(CatalogStep.NONE);
-    return new WritePlan(new JobRequest(output, storage.newId(), operation, label, catalog), custom, reads);
+    CatalogStep catalog =
+        replacing
+            .flatMap(Replacing::catalog)
+            .or(
+                () ->
+                    partitioned.map(
+                        each ->
+                            TableStep.ofInsert(
+                                each.session(),
+                                storage,
+                                each.table().orElseThrow(),
+                                each.staticValues(),
+                                custom,
+                                isStatic)))
+            .or(
+                () ->
+                    insert.flatMap(
+                        each ->
+                            each.table()
+                                .map(table -> TableStep.checking(each.session(), storage, table))))
+            .orElse(CatalogStep.NONE);
+    return new WritePlan(
+        new JobRequest(output, storage.newId(), operation, label, catalog), custom, reads);
   }
 
   /** After a duplicate too, Spark would drop the partitions that it did not write. */
   private static void refuseSparksPartitions(RunningInsert insert) {
-    if (insert.table().filter(table -> Definitions.tracksPartitions(insert.session(), table)).isPresent()) {
-      throw new IllegalStateException("An overwrite of a partitioned table can have a key only with spark.sql.extensions=io.tidemark.spark.TidemarkExtensions.");
+    if (insert
+        .table()
+        .filter(table -> Definitions.tracksPartitions(insert.session(), table))
+        .isPresent()) {
+      throw new IllegalStateException(
+          "An overwrite of a partitioned table can have a key only with spark.sql.extensions=io.tidemark.spark.TidemarkExtensions.");
     }
   }
 }

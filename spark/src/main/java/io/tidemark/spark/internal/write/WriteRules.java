@@ -11,17 +11,25 @@ public final class WriteRules {
   public static void inject(SparkSessionExtensions extensions, EarlyRules early) {
     early.add(session -> StatementSettings::note);
     early.addToParser(session -> StatementSettings::note);
-extensions.injectResolutionRule(PlanRule.whileEnabled(SelfOverwrites.class, session -> plan -> SelfOverwrites.disguise(session, plan)));
-extensions.injectPostHocResolutionRule(PlanRule.whileEnabled(SelfOverwrites.class, session -> SelfOverwrites::reveal));
+    extensions.injectResolutionRule(
+        PlanRule.whileEnabled(
+            SelfOverwrites.class, session -> plan -> SelfOverwrites.disguise(session, plan)));
+    extensions.injectPostHocResolutionRule(
+        PlanRule.whileEnabled(SelfOverwrites.class, session -> SelfOverwrites::reveal));
     extensions.injectPlanNormalizationRule(
         PlanRule.whileEnabled(UnkeptRetention.class, UnkeptRetention::new));
     extensions.injectPlanNormalizationRule(
         PlanRule.whileEnabled(StatementSettings.class, session -> StatementSettings::passOn));
-extensions.injectPlanNormalizationRule(PlanRule.whileEnabled(OwnPartitions.class, OwnPartitions::new));
-}
+    extensions.injectPlanNormalizationRule(
+        PlanRule.whileEnabled(OwnPartitions.class, OwnPartitions::new));
+  }
 
-/** It comes before every other rule that looks at an insert, since it runs the insert as a statement of its own. */
-public static void injectKeys(SparkSessionExtensions extensions) {
-extensions.injectPlanNormalizationRule(session -> new PlanRule(KeyedWrites.class, new KeyedWrites(session)));
+  /**
+   * It comes before every other rule that looks at an insert, since it runs the insert as a
+   * statement of its own.
+   */
+  public static void injectKeys(SparkSessionExtensions extensions) {
+    extensions.injectPlanNormalizationRule(
+        session -> new PlanRule(KeyedWrites.class, new KeyedWrites(session)));
   }
 }

@@ -1,17 +1,15 @@
 package io.tidemark.vacuum.internal.delete;
 
-import io.tidemark.core.internal.TransactionKey;
-import java.util.List;
-import io.tidemark.core.internal.Claim;
-import io.tidemark.core.internal.marker.WriteKey;
-
 import io.tidemark.core.FileInfo;
+import io.tidemark.core.internal.Claim;
 import io.tidemark.core.internal.Lifetimes;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.SuccessFlags;
+import io.tidemark.core.internal.TransactionKey;
 import io.tidemark.core.internal.marker.Entry;
 import io.tidemark.core.internal.marker.Names;
+import io.tidemark.core.internal.marker.WriteKey;
 import io.tidemark.read.internal.snapshot.Job;
 import io.tidemark.read.internal.snapshot.LocalCommit;
 import io.tidemark.read.internal.snapshot.Marks;
@@ -20,6 +18,7 @@ import io.tidemark.read.internal.snapshot.View;
 import io.tidemark.vacuum.Result;
 import io.tidemark.vacuum.Result.DeletedFile;
 import java.io.IOException;
+import java.util.List;
 import java.util.Optional;
 
 /** A write that a plan asks for after a sequence's deletes. */
@@ -64,7 +63,9 @@ public sealed interface FollowUp {
     }
   }
 
-  /** Writes the receipt that a crash left out. Only then may the claim go, and the record after it. */
+  /**
+   * Writes the receipt that a crash left out. Only then may the claim go, and the record after it.
+   */
   record WriteReceipt(TransactionKey job, WriteKey key, FileInfo claim) implements FollowUp {
     @Override
     public boolean run(Storage storage) throws IOException {

@@ -1,10 +1,9 @@
 package io.tidemark.vacuum.internal.job;
 
-import io.tidemark.core.internal.Claim;
-import io.tidemark.core.internal.marker.Names;
-
 import io.tidemark.core.FileInfo;
+import io.tidemark.core.internal.Claim;
 import io.tidemark.core.internal.Locations;
+import io.tidemark.core.internal.marker.Names;
 import io.tidemark.read.internal.snapshot.Job;
 import io.tidemark.read.internal.snapshot.ListedDirectory;
 import io.tidemark.read.internal.snapshot.Marks;
@@ -88,12 +87,15 @@ public final class Inventory {
   /** The claim and the catalog's locks that a committed job has left in its root. */
   public List<FileInfo> unfinishedSteps(Job job) {
     ListedDirectory root = view.listing().directory(job.root());
-    if (root == null || !(job instanceof Job.Decided decided) || !decided.decision().record().isCommitted()) {
+    if (root == null
+        || !(job instanceof Job.Decided decided)
+        || !decided.decision().record().isCommitted()) {
       return List.of();
     }
     String prefix = Names.stagedPrefix(job.id());
     return root.hiddenFiles().subMap(prefix, prefix + Character.MAX_VALUE).values().stream()
-        .filter(file -> Names.isCatalogLock(file.name()) || Claim.named(file.name()).isPresent()).toList();
+        .filter(file -> Names.isCatalogLock(file.name()) || Claim.named(file.name()).isPresent())
+        .toList();
   }
 
   public List<ListedDirectory> directories() {

@@ -1,10 +1,9 @@
 package io.tidemark.vacuum.internal.job;
 
-import io.tidemark.core.internal.marker.Mode;
-
 import io.tidemark.core.internal.Lifetimes;
 import io.tidemark.core.internal.Settings;
 import io.tidemark.core.internal.marker.CommitRecord;
+import io.tidemark.core.internal.marker.Mode;
 import java.time.Duration;
 import org.apache.hadoop.conf.Configuration;
 
@@ -44,13 +43,18 @@ public record Retention(Duration horizon, boolean isExplicit) {
     return isExplicit ? horizon : Duration.ofMillis(record.retainMs());
   }
 
-  /** An overwrite's markers outlast what it may have replaced, so that a revert of an earlier job notices it. */
+  /**
+   * An overwrite's markers outlast what it may have replaced, so that a revert of an earlier job
+   * notices it.
+   */
   public Duration ofMarkers(CommitRecord record) {
     if (!record.isCommitted()) {
       return Lifetimes.ABORT_RECORD;
     }
     long replacedMs = record.mode() == Mode.OVERWRITE && !isExplicit ? record.retainMs() : 0;
-    return Duration.ofMillis(Math.max(Lifetimes.COMMIT_RECORD.toMillis(), Math.max(record.notes().historyMs(), replacedMs)));
+    return Duration.ofMillis(
+        Math.max(
+            Lifetimes.COMMIT_RECORD.toMillis(), Math.max(record.notes().historyMs(), replacedMs)));
   }
 
   public Duration ofForeignJobs() {

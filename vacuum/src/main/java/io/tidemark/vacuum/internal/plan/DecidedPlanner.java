@@ -1,17 +1,15 @@
 package io.tidemark.vacuum.internal.plan;
 
-import io.tidemark.core.internal.marker.WriteKey;
-import io.tidemark.core.internal.marker.Names;
-
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.Decision;
 import io.tidemark.core.internal.EngineMetadata;
 import io.tidemark.core.internal.FileTimes;
-import io.tidemark.core.internal.Lifetimes;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.marker.CommitRecord;
 import io.tidemark.core.internal.marker.Entry;
 import io.tidemark.core.internal.marker.Mode;
+import io.tidemark.core.internal.marker.Names;
+import io.tidemark.core.internal.marker.WriteKey;
 import io.tidemark.read.internal.snapshot.Job;
 import io.tidemark.read.internal.snapshot.Marks;
 import io.tidemark.vacuum.Result.Reason;

@@ -76,11 +76,11 @@ public final class VacuumPlanner {
     List<DeleteSequence> sequences = new ArrayList<>();
     Map<String, DeleteSequence> abortingById = new HashMap<>();
     Set<String> undecided = new HashSet<>();
- Set<FileInfo> unfinished = new HashSet<>();
+    Set<FileInfo> unfinished = new HashSet<>();
     for (Inventory.Item item : items) {
       DeleteSequence sequence = plan(item);
       sequences.add(sequence);
- unfinished.addAll(inventory.unfinishedSteps(item.job()));
+      unfinished.addAll(inventory.unfinishedSteps(item.job()));
       if (item.isToBeAborted()) {
         abortingById.put(item.job().id(), sequence);
       } else if (item.status().state().isOpen() || item.status().state() == JobState.COPIED) {
@@ -94,7 +94,8 @@ public final class VacuumPlanner {
       for (FileInfo file : directory.stagedFiles()) {
         String id = Names.stagedId(file.name());
         if (isKnownId.test(id)
-            && !undecided.contains(id) && !unfinished.contains(file)
+            && !undecided.contains(id)
+            && !unfinished.contains(file)
             && inventory.now().isOlder(file.modifiedMs(), Lifetimes.DEAD_JOB)) {
           abortingById.getOrDefault(id, scratch).add(file, Reason.MARKER);
         }
@@ -133,7 +134,7 @@ public final class VacuumPlanner {
     DecidedPlanner planner = new DecidedPlanner(inventory, item);
     DeleteSequence deletes = planner.planFiles(retention);
     planner.planUnfinishedSteps();
-if (planner.mayRetire()) {
+    if (planner.mayRetire()) {
       deletes.retire(item.job().marks(), item.job().root());
     } else {
       planner.planMarkers();

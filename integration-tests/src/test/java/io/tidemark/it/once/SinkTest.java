@@ -1,0 +1,178 @@
+package io.tidemark.it.once;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.tidemark.it.fixtures.Rows;
+import io.tidemark.it.fixtures.Sparks;
+import io.tidemark.it.fixtures.TestDir;
+import io.tidemark.it.fixtures.TestStore;
+import io.tidemark.it.tables.Catalogs;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.function.UnaryOperator;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.api.java.function.VoidFunction2;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.streaming.DataStreamWriter;
+import org.apache.spark.sql.streaming.Trigger;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** {@code writeStream.format("tidemark")}. */
+class SinkTest {
+  private final SparkSession spark = Sparks.tidemark();
+  private final TestDir input = TestStore.LOCAL.newDir();
+  private final TestDir output = TestStore.LOCAL.newDir();
+  private final TestDir checkpoint = TestStore.LOCAL.newDir();
+
+  @Test
+  void aReplayedBatchIsWrittenOnceBesideAppendsOptimizeAndVacuum() throws Exception {
+    UnaryOperator<DataStreamWriter<Row>> toPath =
+        writer ->
+            writer.option("format", "parquet").partitionBy("p").option("path", output.location());
+    run(spark, 0, toPath);
+    run(spark, 1, toPath);
+    Rows.partitioned(spark, 3, 4, 1, "1L")
+        .write()
+        .mode("append")
+        .partitionBy("p")
+        .parquet(output.location());
+    spark.sql("OPTIMIZE '" + output.location() + "'");
+    output.ageAll(Duration.ofHours(2));
+    spark.sql("VACUUM '" + output.location() + "'");
+    forget("commits/1");
+    run(spark, 2, toPath);
+
+    assertThat(Rows.plainIds(output)).isEqualTo(Rows.ids(0, 4));
+    assertThat(output.files())
+        .noneMatch(file -> file.contains("_spark_metadata") || file.contains("_staged_"));
+    assertThat(output.files()).filteredOn(file -> file.startsWith("_tidemark/")).hasSize(1);
+
+    forget("commits/2", "offsets/2", "commits/1");
+    assertThatThrownBy(() -> run(spark, 4, toPath))
+        .hasMessageContaining("its checkpoint is back at batch 1");
+
+    run(
+        spark,
+        5,
+        writer ->
+            toPath.apply(writer).option("checkpointLocation", checkpoint.location() + "/new"));
+    assertThat(Rows.plainIds(output))
+        .as("a new stream")
+        .containsExactly(0L, 0L, 1L, 1L, 2L, 2L, 3L, 4L, 5L);
+  }
+
+  @Test
+  void markersDoNotPileUp() throws Exception {
+    for (int batch = 0; batch < 4; batch++) {
+      run(
+          spark,
+          batch,
+          writer -> writer.option("format", "json").option("path", output.location()));
+      output.ageAll(Duration.ofHours(2));
+    }
+    assertThat(output.dataFiles()).hasSize(4);
+    assertThat(output.files())
+        .filteredOn(file -> file.startsWith("_"))
+        .as("the last batch's two, its receipt and _SUCCESS")
+        .hasSize(4);
+  }
+
+  @ParameterizedTest
+  @EnumSource(Catalogs.class)
+  void intoATable(Catalogs catalog) throws Exception {
+    SparkSession session = catalog.session();
+    String t = Catalogs.newName();
+    run(session, 0, writer -> writer.option("format", "orc").partitionBy("p").option("table", t));
+    forget("commits/0");
+    run(session, 1, writer -> writer.option("table", t));
+    assertThat(Catalogs.rows(session, "TABLE " + t)).containsExactly("0 0", "1 1");
+    assertThat(Catalogs.entry(session, t).provider().get()).isEqualTo("orc");
+  }
+
+  @Test
+  void anAggregateInCompleteModeReplacesTheOutput() throws Exception {
+    for (int batch = 0; batch < 2; batch++) {
+      input.put(batch + ".json", "{\"id\": 7}");
+      spark
+          .readStream()
+          .schema("id BIGINT")
+          .json(input.location())
+          .groupBy()
+          .agg(functions.sum("id").as("id"))
+          .writeStream()
+          .format("tidemark")
+          .outputMode("complete")
+          .option("checkpointLocation", checkpoint.location())
+          .trigger(Trigger.AvailableNow())
+          .start(output.location())
+          .awaitTermination();
+    }
+    assertThat(Rows.plainIds(output)).containsExactly(14L);
+  }
+
+  @Test
+  void aReplayedForeachBatchIsWrittenOnce() throws Exception {
+    VoidFunction2<Dataset<Row>, Long> write =
+        (batch, id) ->
+            batch
+                .write()
+                .mode("append")
+                .option("txnAppId", "events")
+                .option("txnVersion", id)
+                .parquet(output.location());
+    run(spark, 0, writer -> writer.foreachBatch(write));
+    forget("commits/0");
+    run(spark, 1, writer -> writer.foreachBatch(write));
+    assertThat(Rows.plainIds(output)).containsExactly(0L, 1L);
+  }
+
+  @Test
+  void mistakesAreNamedAtTheStart() {
+    input.put("0.json", "{}");
+    assertThatThrownBy(() -> writer(spark).start()).hasMessageContaining("needs a path");
+    assertThatThrownBy(() -> writer(spark).option("format", "jdbc").start(output.location()))
+        .hasMessageContaining("a file format");
+    assertThatThrownBy(() -> writer(spark).outputMode("update").start(output.location()))
+        .hasMessageContaining("append or complete");
+    assertThatThrownBy(() -> writer(spark).option("tidemark.key", "k").start(output.location()))
+        .hasMessageContaining("its own key");
+    assertThatThrownBy(() -> writer(spark).toTable("t"))
+        .hasMessageContaining(".option(\"table\", name)");
+    assertThatThrownBy(() -> writer(Sparks.stock()).start(output.location()))
+        .hasMessageContaining("spark.sql.extensions");
+  }
+
+  /** Adds a row to the input, and runs the stream until it has caught up. */
+  private void run(SparkSession session, int id, UnaryOperator<DataStreamWriter<Row>> configure)
+      throws Exception {
+    input.put(id + ".json", "{\"id\": " + id + "}");
+    configure.apply(writer(session)).start().awaitTermination();
+  }
+
+  private DataStreamWriter<Row> writer(SparkSession session) {
+    return session
+        .readStream()
+        .schema("id BIGINT")
+        .json(input.location())
+        .selectExpr("id", "id % 2 AS p")
+        .writeStream()
+        .format("tidemark")
+        .option("checkpointLocation", checkpoint.location())
+        .trigger(Trigger.AvailableNow());
+  }
+
+  /** As if the driver had died before it wrote them. */
+  private void forget(String... files) throws IOException {
+    for (String file : files) {
+      Path path = new Path(checkpoint.path(), file);
+      assertThat(path.getFileSystem(new Configuration()).delete(path, false)).isTrue();
+    }
+  }
+}

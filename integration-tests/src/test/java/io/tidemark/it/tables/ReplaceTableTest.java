@@ -1,0 +1,256 @@
+package io.tidemark.it.tables;
+
+import static io.tidemark.it.tables.Catalogs.rows;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import io.tidemark.it.fixtures.Gate;
+import io.tidemark.it.fixtures.Rows;
+import io.tidemark.it.fixtures.Tasks;
+import io.tidemark.it.fixtures.TestDir;
+import io.tidemark.it.fixtures.TestStore;
+import java.io.File;
+import java.net.URI;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BiFunction;
+import org.apache.spark.sql.DataFrameWriter;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Each way of replacing or emptying a table, on both catalogs. */
+@ParameterizedClass
+@EnumSource(Catalogs.class)
+class ReplaceTableTest {
+  private final Catalogs catalog;
+  private final SparkSession spark;
+  private final String t = Catalogs.newName();
+
+  ReplaceTableTest(Catalogs catalog) {
+    this.catalog = catalog;
+    this.spark = catalog.session();
+  }
+
+  @Test
+  void theOldTableIsReadableWhileTheJobRunsAndWholeIfItFails() {
+    Rows.partitioned(spark, 0, 4, 1, "id % 2").write().partitionBy("p").saveAsTable(t);
+    List<String> before = describe(spark, t);
+    Dataset<Row> other = spark.range(10, 14, 1, 2).selectExpr("string(id) AS name", "id");
+    Tasks.failAt(other, "id = 13").createOrReplaceTempView("failing");
+
+    assertThatThrownBy(
+            () -> spark.table("failing").write().mode("overwrite").format("json").saveAsTable(t))
+        .hasStackTraceContaining(Tasks.FAILURE);
+    assertThatThrownBy(
+            () -> spark.sql("CREATE OR REPLACE TABLE " + t + " USING orc AS SELECT * FROM failing"))
+        .hasStackTraceContaining(Tasks.FAILURE);
+    assertThatThrownBy(() -> spark.table("failing").writeTo(t).using("parquet").createOrReplace())
+        .hasStackTraceContaining(Tasks.FAILURE);
+    assertThat(describe(spark, t)).isEqualTo(before);
+
+    try (Gate gate = new Gate()) {
+      CompletableFuture<Void> job =
+          Tasks.inBackground(
+              () ->
+                  Tasks.blockAt(other, "id = 13", gate)
+                      .write()
+                      .mode("overwrite")
+                      .format("json")
+                      .saveAsTable(t));
+      gate.awaitArrivals(1);
+      assertThat(Rows.ids(spark.table(t))).isEqualTo(Rows.ids(0, 4));
+      gate.open();
+      job.join();
+    }
+    assertThat(rows(spark, "TABLE " + t)).containsExactly("10 10", "11 11", "12 12", "13 13");
+    assertThat(spark.sql("SHOW TABLES LIKE '" + t + "*'").count()).isOne();
+  }
+
+  @Test
+  void theEntryIsWhatStockSparkWouldHaveMade() {
+    SparkSession stock = catalog.stock();
+    String theirs = Catalogs.newName();
+    List<BiFunction<DataFrameWriter<Row>, String, DataFrameWriter<Row>>> layouts =
+        List.of(
+            (writer, dir) -> writer.partitionBy("p"),
+            (writer, dir) -> writer.partitionBy("p"),
+            (writer, dir) -> writer.format("csv").option("Header", "true").partitionBy("q", "p"),
+            (writer, dir) ->
+                writer.format("orc").bucketBy(2, "id").sortBy("id").option("path", dir),
+            (writer, dir) -> writer.partitionBy("p").option("path", dir),
+            (writer, dir) ->
+                writer
+                    .partitionBy("p")
+                    .option("path", dir)
+                    .option("partitionOverwriteMode", "dynamic"),
+            (writer, dir) -> writer);
+    String dir = TestStore.LOCAL.newDir().location();
+    int round = 0;
+    for (BiFunction<DataFrameWriter<Row>, String, DataFrameWriter<Row>> layout : layouts) {
+      String query = "SELECT id + %d AS p, id, 'x' AS q FROM range(0, 2, 1, 1)".formatted(round++);
+      layout.apply(spark.sql(query).write().mode("overwrite"), dir + "/" + t).saveAsTable(t);
+      layout
+          .apply(stock.sql(query).write().mode("overwrite"), dir + "/" + theirs)
+          .saveAsTable(theirs);
+      assertThat(describe(spark, t)).as("round %d", round).isEqualTo(describe(stock, theirs));
+    }
+  }
+
+  @Test
+  void sqlReplacesATableFromItself() {
+    assertThatThrownBy(() -> spark.sql("REPLACE TABLE " + t + " USING parquet AS SELECT 1 AS id"))
+        .hasMessageContaining("TABLE_OR_VIEW_NOT_FOUND");
+    spark.sql("CREATE OR REPLACE TABLE " + t + " USING parquet AS SELECT id FROM range(3)");
+    spark.sql("CACHE TABLE " + t);
+    spark.sql(
+        "REPLACE TABLE %1$s USING orc PARTITIONED BY (odd) COMMENT 'new' TBLPROPERTIES (a = 'b') AS SELECT id % 2 AS odd, id FROM %1$s"
+            .replace("%1$s", t));
+    assertThat(rows(spark, "TABLE " + t)).containsExactly("0 0", "1 1", "2 0");
+    assertThat(describe(spark, t))
+        .contains("Comment new ", "Table Properties [a=b] ", "odd=0", "odd=1")
+        .noneMatch(line -> line.contains("tidemark"));
+
+    spark.table(t).filter("odd = 0").write().mode("overwrite").saveAsTable(t);
+    assertThat(rows(spark, "TABLE " + t)).containsExactly("0 0", "2 0");
+    String location = Catalogs.location(spark, t);
+    spark.sql("DROP TABLE " + t);
+    assertThat(new File(URI.create(location))).as("it is still a managed table").doesNotExist();
+  }
+
+  @Test
+  void aLocationWithOtherDataIsNotReplacedAndNeitherIsAView() {
+    TestDir other = TestStore.LOCAL.newDir();
+    Rows.range(spark, 0, 2, 1).write().mode("append").parquet(other.location());
+    assertThatThrownBy(
+            () ->
+                spark.sql(
+                    "CREATE OR REPLACE TABLE %s USING parquet LOCATION '%s' AS SELECT 7L AS id"
+                        .formatted(t, other.location())))
+        .hasMessageContaining("non-empty directory");
+    assertThat(Rows.committedIds(other)).isEqualTo(Rows.ids(0, 2));
+
+    spark.sql("CREATE VIEW " + t + " AS SELECT 1 AS id");
+    assertThatThrownBy(
+            () -> spark.sql("CREATE OR REPLACE TABLE " + t + " USING parquet AS SELECT 2 AS id"))
+        .hasMessageContaining("Drop it first");
+  }
+
+  @Test
+  void nobodyReadsTheNewFilesByTheOldDefinition() {
+    Rows.range(spark, 0, 2, 1).write().saveAsTable(t);
+    SparkSession other = spark.newSession();
+    Dataset<Row> held = other.table(t);
+    spark.sql("CREATE OR REPLACE TABLE " + t + " USING parquet AS SELECT 'a' AS name");
+
+    assertThatThrownBy(() -> held.filter("id IS NULL").count())
+        .hasMessageContaining("has been replaced or redefined");
+    other.sql("INSERT INTO " + t + " VALUES ('b')");
+    assertThat(rows(other, "SELECT name FROM " + t)).containsExactly("a", "b");
+  }
+
+  @Test
+  void anAppendThatNoLongerFitsFailsAndOneThatDoesSurvives() {
+    Rows.range(spark, 0, 2, 1).write().saveAsTable(t);
+    assertThat(appendAround("SELECT id, 'more' AS note FROM range(1)")).isNull();
+    assertThat(rows(spark, "TABLE " + t)).containsExactly("0 more", "10 null", "11 null");
+
+    spark.sql("CREATE OR REPLACE TABLE " + t + " USING parquet AS SELECT 0L AS id");
+    assertThat(appendAround("SELECT 'a' AS id")).hasStackTraceContaining("took its place");
+    assertThat(rows(spark, "TABLE " + t)).containsExactly("a");
+  }
+
+  @Test
+  void truncateIsOneTransactionThatHonoursRetention() {
+    spark.sql(
+        "CREATE TABLE "
+            + t
+            + " (id BIGINT, p INT) USING parquet PARTITIONED BY (p) TBLPROPERTIES ('tidemark.retain-replaced' = '1h')");
+    spark.sql("INSERT INTO " + t + " VALUES (1, 1), (2, 2), (3, 3)");
+    Dataset<Row> reading = spark.read().parquet(Catalogs.location(spark, t));
+
+    spark.sql("TRUNCATE TABLE " + t + " PARTITION (p = 1)");
+    assertThat(Rows.ids(spark.table(t))).containsExactly(2L, 3L);
+    spark.sql("TRUNCATE TABLE " + t);
+    assertThat(spark.table(t).count()).isZero();
+    assertThat(Rows.ids(reading)).containsExactly(1L, 2L, 3L);
+    assertThat(rows(spark, "SHOW PARTITIONS " + t)).containsExactly("p=1", "p=2", "p=3");
+    assertThat(
+            spark.sql("DESCRIBE HISTORY " + t).select("operation", "files_removed").collectAsList())
+        .map(row -> row.mkString(" "))
+        .containsExactly("truncate 2", "truncate 1", "append 0");
+    assertThatThrownBy(() -> spark.sql("TRUNCATE TABLE " + t + " PARTITION (p = 9)"))
+        .hasMessageContaining("PARTITIONS_NOT_FOUND");
+  }
+
+  @Test
+  void revertBringsBackRowsPartitionsAndTheDefinition() {
+    spark.conf().set("tidemark.retain-replaced", "1h");
+    spark.sql(
+        "CREATE TABLE " + t + " (id BIGINT, p INT) USING parquet PARTITIONED BY (p) COMMENT 'old'");
+    spark.sql("INSERT INTO " + t + " VALUES (1, 1), (2, 2)");
+    List<String> before = describe(spark, t);
+
+    for (String statement :
+        List.of(
+            "INSERT OVERWRITE %s VALUES (3, 3)",
+            "INSERT INTO %s VALUES (4, 4)",
+            "TRUNCATE TABLE %s",
+            "CREATE OR REPLACE TABLE %s USING json AS SELECT 'a' AS name")) {
+      spark.sql(statement.formatted(t));
+      String id = Catalogs.newest(spark, t);
+      assertThat(spark.sql("REVERT TRANSACTION " + id + " ON " + t).first().getBoolean(1))
+          .isFalse();
+      assertThat(spark.sql("REVERT TRANSACTION " + id + " ON " + t).first().getBoolean(1))
+          .as("already reverted")
+          .isTrue();
+      assertThat(describe(spark, t)).as(statement).isEqualTo(before);
+    }
+
+    spark.sql("CREATE OR REPLACE TABLE " + t + " USING json AS SELECT 'a' AS name");
+    String id = Catalogs.newest(spark, t);
+    assertThatThrownBy(
+            () ->
+                spark.sql(
+                    "REVERT TRANSACTION %s ON '%s'".formatted(id, Catalogs.location(spark, t))))
+        .hasMessageContaining("ON <table>");
+    spark.sql("INSERT INTO " + t + " VALUES ('b')");
+    assertThatThrownBy(() -> spark.sql("REVERT TRANSACTION " + id + " ON " + t))
+        .hasMessageContaining("do not fit");
+    assertThat(rows(spark, "TABLE " + t)).containsExactly("a", "b");
+  }
+
+  /** Returns what an append failed with, across which the table was replaced. */
+  private Throwable appendAround(String query) {
+    try (Gate gate = new Gate()) {
+      CompletableFuture<Void> append =
+          Tasks.inBackground(
+              () ->
+                  Tasks.blockAt(Rows.range(spark, 10, 12, 1), "id = 11", gate)
+                      .write()
+                      .insertInto(t));
+      gate.awaitArrivals(1);
+      spark.sql("CREATE OR REPLACE TABLE " + t + " USING parquet AS " + query);
+      gate.open();
+      return catchThrowable(append::join);
+    }
+  }
+
+  /** The entry, partitions and rows, without the name and the times. */
+  static List<String> describe(SparkSession spark, String table) {
+    List<String> lines = new ArrayList<>(rows(spark, "DESCRIBE EXTENDED " + table));
+    lines.removeIf(line -> line.matches("(Created Time|Last Access).*"));
+    if (Catalogs.entry(spark, table).partitionColumnNames().nonEmpty()) {
+      lines.addAll(rows(spark, "SHOW PARTITIONS " + table));
+    }
+    lines.addAll(rows(spark, "TABLE " + table));
+    return lines.stream()
+        .map(line -> line.replace(table, "t").replaceFirst("file:.*/warehouse[^/]*/", ""))
+        .toList();
+  }
+}
