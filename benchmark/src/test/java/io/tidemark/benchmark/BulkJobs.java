@@ -1,6 +1,7 @@
 package io.tidemark.benchmark;
 
 import io.tidemark.commit.internal.DirectoryMarks;
+import io.tidemark.commit.internal.JobRequest;
 import io.tidemark.commit.internal.JobSpec;
 import io.tidemark.commit.internal.Operation;
 import io.tidemark.commit.internal.TaskWriter;
@@ -8,6 +9,7 @@ import io.tidemark.commit.internal.WriteContext;
 import io.tidemark.commit.internal.WriteJob;
 import io.tidemark.commit.internal.WrittenFiles;
 import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.marker.Label;
 import io.tidemark.core.internal.marker.Mode;
 import io.tidemark.it.fixtures.TestDir;
 import io.tidemark.it.fixtures.TestStore;
@@ -65,7 +67,10 @@ final class BulkJobs {
             : new Operation.Overwrite(List.of(dir.location()));
     try {
       WriteJob job =
-          WriteJob.begin(context, dir.location(), storage.newId(), operation, reason -> {});
+          WriteJob.begin(
+              context,
+              new JobRequest(dir.location(), storage.newId(), operation, Label.NONE),
+              reason -> {});
       List<WrittenFiles> reports =
           storage.parallel().map(partitions, partition -> task(job.spec(), partition, filesInEach));
       WrittenFiles all = new WrittenFiles();

@@ -12,7 +12,7 @@ enum Mutant {
   MARK_BEFORE_DATA("P1", "TaskWriter", "mark.await();", ""),
   MARK_THE_ANCHOR_TOO(
       "P1", "DirectoryMarks", "Locations.anchor(directory), directory", "directory"),
-  MARK_LOSING_DIRECTORIES("P7", "Replacement", "if (marker.isEmpty())", "if (false)"),
+  MARK_LOSING_DIRECTORIES("P7", "Replacement", "losing.mark(removed.keySet(), view)", "true"),
   PUT_IF_ABSENT(
       "P4",
       "Ledger",
@@ -30,9 +30,8 @@ enum Mutant {
       "throw unknown(key, failure);",
       "return CommitRecord.aborted(proposal.mode(), \"\");"),
   ABORT_RIVALS("P5", "Rivals", "if (rivals.isEmpty())", "if (true)"),
-  SNAPSHOT_AGAIN(
-      "P5", "Rivals", "abort(rival.job(), view));", "abort(rival.job(), view)); return view;"),
-  SPARE_APPENDS("P8", "Rivals", "&& open.started().mode() == Mode.OVERWRITE", ""),
+  SNAPSHOT_AGAIN("P5", "Rivals", "abort(rival, view));", "abort(rival, view)); return view;"),
+  SPARE_APPENDS("P8", "Scope", "started.mode() == Mode.APPEND &&", "false &&"),
   READ_THE_MARKERS_FIRST(
       "P1",
       "SnapshotRoutine",
@@ -160,7 +159,69 @@ enum Mutant {
   CHECK_THE_FILES("P4", "OutputCheck", "if (!missing.isEmpty())", "if (false)"),
   MARK_AGAIN("P1", "DirectoryMarks", "if (storage.io().stat(marker).isEmpty())", "if (false)"),
   HOLD_THE_FLAG("P9", "SuccessFlags", "move(flag, Names.HELD_SUCCESS);", ""),
-  PUT_THE_FLAG_BACK("P6", "SuccessFlags", "move(held.get(), Names.SUCCESS);", "");
+  PUT_THE_FLAG_BACK("P6", "SuccessFlags", "move(held.get(), Names.SUCCESS);", ""),
+  SPARE_LATE_APPENDS(
+      "P10",
+      "Conflicts",
+      "? inScope : conflicts.withoutLateJobs(inScope, operation, written)",
+      "|| conflicts.withoutLateJobs(inScope, operation, written) != null ? inScope : null"),
+  SPARE_THE_WHOLE_JOB(
+      "P10",
+      "Conflicts",
+      "return Objects.requireNonNullElse(Names.dataFileId(file.name()), file.location());",
+      "return file.location();"),
+  READ_FILES_MUST_REMAIN("P10", "Conflicts", "{ requireUnchanged(base, file); }", "{}"),
+  NO_OVERWRITE_SINCE_THE_READ(
+      "P10", "Conflicts", "requireNoOverwriteSince(base, matters, label -> true);", ""),
+  RETIRED_JOB_MAY_BE_AN_OVERWRITE("P5", "Conflicts", "mayBeOverwrite &&", "false &&"),
+  ONE_READ_OF_A_LATE_JOB(
+      "P10",
+      "Conflicts",
+      "for (FileInfo file : scanned)",
+      "for (FileInfo file : List.<FileInfo>of())"),
+  SWAPPED_FILES_MUST_REMAIN(
+      "P10", "Conflicts", "files.add(requireUnchanged(swap.base(), file));", "files.add(file);"),
+  LOOK_AGAIN_AFTER_MARKING(
+      "P10",
+      "Replacement",
+      "if (losing.mark(removed.keySet(), view))",
+      "if (losing.mark(removed.keySet(), view) || true)"),
+  UPKEEP_GIVES_WAY("P8", "Rivals", "if (givesWay && !rival", "if (false && !rival"),
+  REWRITE_SETTLES_THE_RELEASE("P10", "Scope", "restsOnReads() && mayPassUnseen", "false"),
+  REDEFINITION_ABORTS_APPENDS("P13", "Scope", "&& !(operation instanceof Operation.Redefine)", ""),
+  REDEFINITION_SPARES_NOBODY("P13", "Conflicts", "&& !late.isEmpty()", "&& false"),
+  LOCK_KEEPS_THE_RECORD("P13", "Inventory", "Names.isCatalogLock(file.name()) ||", ""),
+  REVERT_ONLY_ONCE("P11", "Reversal", ".withKey(key().orElse(null))", ""),
+  NO_REVERT_PAST_AN_OVERWRITE("P10", "Reversal", "requireNoLaterOverwrite();", ""),
+  CLAIM_THE_KEY(
+      "P11", "Keys", "storage.ledger().putEmpty(Claim.of(job.id(), key).location(root));", ""),
+  ABORT_THE_OTHER_CLAIM("P11", "Rivals", "other -> true", "other -> false"),
+  OBEY_A_COMMITTED_CLAIM("P11", "Keys", "requireFree(others, view);", ""),
+  OBEY_THE_RECEIPT("P11", "Keys", "requireFree(receipts.stream());", ""),
+  RECEIPTS_AFTER_CLAIMS(
+      "P11",
+      "Keys",
+      "List<Claim> others =",
+      "List<Claim> receipts = Claim.receipts(storage.io(), root, key); List<Claim> others =",
+      "receipt is there. List<Claim> receipts = Claim.receipts(storage.io(), root, key);",
+      ""),
+  JOB_WRITES_ITS_RECEIPT("P11", "Keys", "storage.ledger().putEmpty(own.receipt(root, key));", ""),
+  VACUUM_WRITES_THE_RECEIPT(
+      "P11",
+      "FollowUp",
+      "storage.ledger().putEmpty(Claim.of(job.id(), key).receipt(job.root(), key));",
+      ""),
+  CLAIM_KEEPS_THE_RECORD("P11", "VacuumPlanner", "planner.planUnfinishedSteps();", ""),
+  VERSIONS_ARE_A_SEQUENCE(
+      "P11", "Keys", "claim.rank() >= key.rank()", "claim.rank() == key.rank()"),
+  KEY_BELONGS_TO_ITS_OUTPUT(
+      "P11",
+      "WriteKey",
+      "+ dir +",
+      "+",
+      "record WriteKey(String text, long version, String dir) implements Serializable {",
+      "record WriteKey(String text, long version, String dir) implements Serializable { public String dir() { return \"\"; }"),
+  RETRY_DELETES_WHAT_WAS_LEFT("P9", "Keys", "if (new AfterAbort(", "if (false && new AfterAbort(");
 
   final String promise;
   final String className;

@@ -16,7 +16,12 @@ public final class Mutation {
   static final String SURVIVED = "SURVIVED";
 
   private static final List<String> SCRIPTS =
-      List.of("ReaderRulesTest", "WriterRulesTest", "VacuumRulesTest", "EditRulesTest");
+      List.of(
+          "ReaderRulesTest",
+          "WriterRulesTest",
+          "VacuumRulesTest",
+          "EditRulesTest",
+          "RewriteRulesTest");
 
   private Mutation() {}
 

@@ -27,7 +27,9 @@ class MutationTest {
           Mutant.GARBAGE_FIRST,
           Mutant.STARTED_FIRST,
           Mutant.DELETE_LOSING_ATTEMPTS,
-          Mutant.CAUTIOUS_VACUUM_WAITS);
+          Mutant.CAUTIOUS_VACUUM_WAITS,
+          Mutant.SPARE_LATE_APPENDS,
+          Mutant.OBEY_THE_RECEIPT);
 
   /** Random schedules reach these too rarely, or never. Their scripted tests catch them. */
   private static final Set<Mutant> SCRIPTED_ONLY =
@@ -51,7 +53,22 @@ class MutationTest {
           Mutant.WATCH_WHERE_A_GLOB_LOOKS,
           Mutant.TOUCHED_WITH_THE_OUTPUT,
           Mutant.LATER_REMOVAL_WINS,
-          Mutant.NOTE_ONLY_WHAT_IS_DONE);
+          Mutant.NOTE_ONLY_WHAT_IS_DONE,
+          Mutant.SPARE_THE_WHOLE_JOB,
+          Mutant.READ_FILES_MUST_REMAIN,
+          Mutant.NO_OVERWRITE_SINCE_THE_READ,
+          Mutant.RETIRED_JOB_MAY_BE_AN_OVERWRITE,
+          Mutant.ONE_READ_OF_A_LATE_JOB,
+          Mutant.SWAPPED_FILES_MUST_REMAIN,
+          Mutant.LOOK_AGAIN_AFTER_MARKING,
+          Mutant.REWRITE_SETTLES_THE_RELEASE,
+          Mutant.REDEFINITION_ABORTS_APPENDS,
+          Mutant.REDEFINITION_SPARES_NOBODY,
+          Mutant.LOCK_KEEPS_THE_RECORD,
+          Mutant.REVERT_ONLY_ONCE,
+          Mutant.NO_REVERT_PAST_AN_OVERWRITE,
+          Mutant.RECEIPTS_AFTER_CLAIMS,
+          Mutant.CLAIM_KEEPS_THE_RECORD);
 
   @Test
   void everyPatchStillApplies() {

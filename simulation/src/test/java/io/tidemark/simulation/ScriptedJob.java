@@ -4,12 +4,14 @@ import static io.tidemark.simulation.Stage.at;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tidemark.commit.internal.DirectoryMarks;
+import io.tidemark.commit.internal.JobRequest;
 import io.tidemark.commit.internal.Operation;
 import io.tidemark.commit.internal.TaskWriter;
 import io.tidemark.commit.internal.WriteContext;
 import io.tidemark.commit.internal.WriteJob;
 import io.tidemark.commit.internal.WrittenFiles;
 import io.tidemark.core.internal.Settings;
+import io.tidemark.core.internal.marker.Label;
 import io.tidemark.core.testing.FaultyFileIO;
 import java.io.IOException;
 import java.time.Duration;
@@ -28,17 +30,27 @@ final class ScriptedJob {
 
   ScriptedJob(Actor actor, String name, String output, boolean overwrites, Duration retention)
       throws IOException {
-    this.actor = actor;
-    this.name = name;
-    Settings settings = new Settings(retention, false, Duration.ofHours(1), true, false);
-    job =
-        WriteJob.begin(
-            new WriteContext(actor.storage, settings, List.of()),
+    this(
+        actor,
+        name,
+        new JobRequest(
             at(output),
             idOf(name),
             overwrites ? new Operation.Overwrite(List.of(at(output))) : new Operation.Append(),
-            reason -> {});
+            Label.NONE),
+        retention);
+  }
+
+  ScriptedJob(Actor actor, String name, JobRequest request, Duration retention) throws IOException {
+    this.actor = actor;
+    this.name = name;
+    job = WriteJob.begin(context(actor, retention), request, reason -> {});
     record = Stage.pathOf(job.spec().key().recordLocation());
+  }
+
+  static WriteContext context(Actor actor, Duration retention) {
+    return new WriteContext(
+        actor.storage, new Settings(retention, false, Duration.ofHours(1), true, false), List.of());
   }
 
   static String idOf(String name) {
@@ -62,8 +74,9 @@ final class ScriptedJob {
     return task.finish();
   }
 
-  void commit() {
-    job.commit(written, false);
+  /** False for a duplicate. */
+  boolean commit() {
+    return job.commit(written, false);
   }
 
   /** Crashes as soon as the record has landed. */

@@ -148,7 +148,8 @@ record Replacement(
             directory -> !directory.location().equals(job.output()) || !settings.successMarker())
         .flatMap(
             directory ->
-                Stream.of(Names.SUCCESS, Names.HELD_SUCCESS).map(directory.hiddenFiles()::get))
+                Stream.of(Names.SUCCESS, Names.HELD_SUCCESS)
+                    .map(name -> directory.hiddenFiles().get(name)))
         .filter(Objects::nonNull)
         .map(FileInfo::location)
         .toList();

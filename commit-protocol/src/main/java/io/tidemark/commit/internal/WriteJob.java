@@ -9,7 +9,6 @@ import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.Text;
 import io.tidemark.core.internal.marker.CommitNotes;
 import io.tidemark.core.internal.marker.CommitRecord;
-import io.tidemark.core.internal.marker.Label;
 import io.tidemark.core.internal.marker.Mode;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
@@ -97,17 +96,6 @@ public final class WriteJob {
       throw e;
     }
     return job;
-  }
-
-  /** The same for a job that says nothing of itself. */
-  public static WriteJob begin(
-      WriteContext context,
-      String output,
-      String id,
-      Operation operation,
-      Consumer<String> onStopped)
-      throws IOException {
-    return begin(context, new JobRequest(output, id, operation, Label.NONE), onStopped);
   }
 
   /**

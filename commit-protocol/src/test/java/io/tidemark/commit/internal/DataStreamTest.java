@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tidemark.core.internal.Settings;
+import io.tidemark.core.internal.marker.Label;
 import io.tidemark.core.testing.FakeTable;
 import io.tidemark.core.testing.FaultyFileIO.Kind;
 import io.tidemark.core.testing.FaultyFileIO.When;
@@ -26,7 +27,9 @@ class DataStreamTest {
   @BeforeEach
   void begin() throws IOException {
     WriteContext context = new WriteContext(table.storage(), Settings.DEFAULTS, List.of());
-    job = WriteJob.begin(context, ROOT, "1", new Operation.Append(), reason -> {});
+    job =
+        WriteJob.begin(
+            context, new JobRequest(ROOT, "1", new Operation.Append(), Label.NONE), reason -> {});
     task = new TaskWriter(table.storage(), job.spec(), "0", new DirectoryMarks());
     table.io.after(
         request -> {

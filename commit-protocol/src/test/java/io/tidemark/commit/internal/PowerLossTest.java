@@ -7,6 +7,7 @@ import io.tidemark.core.HadoopFileIO;
 import io.tidemark.core.internal.Environment;
 import io.tidemark.core.internal.Settings;
 import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.marker.Label;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
@@ -36,7 +37,9 @@ class PowerLossTest {
     WriteContext context = new WriteContext(storage, Settings.DEFAULTS, List.of());
     WriteJob job =
         WriteJob.begin(
-            context, "file:" + table, "7", new Operation.Overwrite(List.of()), reason -> {});
+            context,
+            new JobRequest("file:" + table, "7", new Operation.Overwrite(List.of()), Label.NONE),
+            reason -> {});
     TaskWriter task = new TaskWriter(storage, job.spec(), "0", new DirectoryMarks());
     String name = "part" + task.tag("file:" + partition);
     String file = "file:" + partition.resolve(name);

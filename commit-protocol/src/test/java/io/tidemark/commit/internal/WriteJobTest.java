@@ -12,6 +12,7 @@ import io.tidemark.core.CommitFailedException;
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.Settings;
 import io.tidemark.core.internal.marker.CommitRecord;
+import io.tidemark.core.internal.marker.Label;
 import io.tidemark.core.internal.marker.Mode;
 import io.tidemark.core.testing.FakeTable;
 import io.tidemark.core.testing.FaultyFileIO.When;
@@ -136,7 +137,10 @@ class WriteJobTest {
         };
     WriteContext context = new WriteContext(table.storage(), Settings.DEFAULTS, List.of(broken));
     WriteJob job =
-        WriteJob.begin(context, at("p=1"), "1", new Operation.Overwrite(List.of()), stops::add);
+        WriteJob.begin(
+            context,
+            new JobRequest(at("p=1"), "1", new Operation.Overwrite(List.of()), Label.NONE),
+            stops::add);
     WrittenFiles files = write(job);
     table.io.fail(request -> table.store.exists(at("_committed_1")), When.BEFORE);
 
@@ -152,9 +156,11 @@ class WriteJobTest {
     WriteContext context = new WriteContext(table.storage(), Settings.DEFAULTS, List.of());
     return WriteJob.begin(
         context,
-        output,
-        "1",
-        mode == Mode.APPEND ? new Operation.Append() : new Operation.Overwrite(List.of()),
+        new JobRequest(
+            output,
+            "1",
+            mode == Mode.APPEND ? new Operation.Append() : new Operation.Overwrite(List.of()),
+            Label.NONE),
         stops::add);
   }
 

@@ -163,6 +163,7 @@ public final class SettingKeys {
     }
     String nearest =
         plain(key)
+            .or(() -> KNOWN.stream().filter(known -> known.startsWith(bare)).findFirst())
             .or(() -> KNOWN.stream().min(Comparator.comparingInt(known -> distance(bare, known))))
             .orElseThrow();
     return bare.startsWith("tidemark") || edits(bare, nearest) <= MAX_SLIPS

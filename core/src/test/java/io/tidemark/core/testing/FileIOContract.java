@@ -56,6 +56,13 @@ public abstract class FileIOContract {
   }
 
   @Test
+  void copiesAFileIntoANewDirectory() throws Exception {
+    write("a b+%/file", "0123456789");
+    subject().copy(subject().stat(at("a b+%/file")).orElseThrow(), at("c/d/copy"));
+    assertThat(read("c/d/copy")).isEqualTo(read("a b+%/file")).isEqualTo("0123456789");
+  }
+
+  @Test
   void seeksBothWaysWithAKnownLength() throws Exception {
     write("file", "0123456789");
     try (SeekableInputStream in = subject().newInputFile(at("file"), 10).newStream()) {

@@ -26,6 +26,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -197,5 +198,48 @@ class ChangingCommandsTest {
     Run.of(store, "abort", dir, "33").succeeded();
     Run.of(store, "strip", dir).succeeded();
     assertThat(dir.files()).containsExactly(LIVE);
+  }
+
+  @ParameterizedTest
+  @EnumSource(TestStore.class)
+  void historyNamesEachJobAndRevertUndoesOne(TestStore store) {
+    TestDir dir = store.newDir();
+    SparkSession spark = Sparks.tidemark();
+    Rows.range(spark, 0, 2, 1)
+        .write()
+        .option("tidemark.key", "a\u001b[2Jb")
+        .parquet(dir.location());
+    Rows.range(spark, 2, 5, 1)
+        .write()
+        .mode("overwrite")
+        .option("tidemark.retain-replaced", "1h")
+        .parquet(dir.location());
+
+    JsonNode history =
+        Run.of(store, "history", "--json", dir).succeeded().json().get("transactions");
+    assertThat(history)
+        .extracting(
+            job -> job.get("rows").asInt(),
+            job -> job.get("filesRemoved").asInt(),
+            job -> job.get("key").asText())
+        .containsExactly(tuple(3, 1, "null"), tuple(2, 0, "a\u001b[2Jb"));
+    assertThat(Run.of(store, "history", dir).succeeded().out()).contains("key a\\u001b[2Jb");
+    assertThat(Run.of(store, "status", dir).succeeded().out())
+        .contains(spark.sparkContext().applicationId());
+
+    String id = history.at("/0/transaction").asText();
+    assertThat(
+            Run.of(store, "revert", "--json", dir, id)
+                .succeeded()
+                .json()
+                .get("filesRestored")
+                .asInt())
+        .isOne();
+    assertThat(Run.of(store, "revert", dir, id).succeeded().out()).contains("Nothing was changed");
+    Run.of(store, "revert", dir, "99").failed(3, "transaction 99");
+    assertThat(Rows.committedIds(dir)).isEqualTo(Rows.ids(0, 2));
+
+    assertThat(Run.of(store, "strip", dir).succeeded().err()).contains("receipts of 1 keys");
+    assertThat(dir.files()).noneMatch(file -> file.startsWith("_tidemark"));
   }
 }

@@ -8,6 +8,7 @@ import io.tidemark.it.fixtures.Rows;
 import io.tidemark.it.fixtures.Sparks;
 import io.tidemark.it.fixtures.TestDir;
 import io.tidemark.it.fixtures.TestStore;
+import io.tidemark.it.tables.Catalogs;
 import io.tidemark.vacuum.Vacuum;
 import java.io.File;
 import java.io.IOException;
@@ -17,9 +18,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.assertj.core.api.Assertions;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 
 /** Fleets upgrade slowly, so the latest release's own jar shares directories with this code. */
@@ -35,6 +39,11 @@ class BesideTheReleaseTest {
       overwrite(rows(spark, 0), dir.location(), retention);
       overwrite(rows(spark, 4), dir.location(), retention);
     }
+    rewrite(top.resolve("rewritten").location());
+    TestDir keyed = top.resolve("keyed");
+    rows(spark, 0).write().option("tidemark.key", "k").partitionBy("p").csv(keyed.location());
+    keyed.ageAll(Duration.ofDays(3));
+    List<String> ofKeyed = keyed.files();
     TestDir busy = top.resolve("busy");
     overwrite(rows(spark, 40), busy.location(), "0");
     String output;
@@ -55,9 +64,12 @@ class BesideTheReleaseTest {
     assertThat(output.lines().filter(line -> line.startsWith("SAW ")))
         .containsExactly(
             "SAW version 0.1.0",
+            "SAW rewritten [20, 21, 22, 23, 30, 31, 32, 33], vacuumed [20, 21, 22, 23, 30, 31, 32, 33]",
+            "SAW keyed is refused 3 times",
             "SAW busy [40, 41, 42, 43] [40, 41], vacuumed [40, 41, 42, 43]",
             "SAW new-0 [4, 5, 6, 7] [4, 5], vacuumed [4, 5, 6, 7]",
             "SAW new-48h [4, 5, 6, 7] [4, 5], vacuumed [4, 5, 6, 7]");
+    assertThat(keyed.files()).isEqualTo(ofKeyed);
     assertThat(ids(spark, busy.location())).isEqualTo(Rows.ids(1000, 1004));
     for (String name : List.of("new-0", "new-48h", "report")) {
       TestDir dir = top.resolve(name);
@@ -69,11 +81,44 @@ class BesideTheReleaseTest {
     }
   }
 
+  /** Each new kind of job, with all that they replaced still there. */
+  private void rewrite(String location) {
+    SparkSession session = Sparks.tidemark();
+    session.conf().set("tidemark.retain-replaced", "48h");
+    rows(session, 0).write().option("path", location).format("json").saveAsTable("t");
+    rows(session, 10)
+        .write()
+        .mode("overwrite")
+        .option("path", location)
+        .format("csv")
+        .partitionBy("p")
+        .saveAsTable("t");
+    session.sql("INSERT OVERWRITE t SELECT id + 10, p FROM t");
+    rows(session, 30).write().insertInto("t");
+    session.sql("OPTIMIZE t");
+    session.sql("INSERT OVERWRITE t VALUES (99, 9)");
+    session.sql("REVERT TRANSACTION " + Catalogs.newest(session, "t") + " ON t");
+  }
+
   /** Runs with the release's jar. */
   public static final class Release {
     public static void main(String[] arguments) throws IOException {
       SparkSession spark = Sparks.tidemark();
       System.out.println("SAW version " + Vacuum.class.getPackage().getImplementationVersion());
+      String rewritten = arguments[0] + "/rewritten";
+      List<Long> before = ids(spark, rewritten);
+      Vacuum.of(rewritten).retain(Duration.ZERO).execute();
+      System.out.println("SAW rewritten %s, vacuumed %s".formatted(before, ids(spark, rewritten)));
+      String keyed = arguments[0] + "/keyed";
+      long refusals =
+          Stream.<ThrowingCallable>of(
+                  () -> ids(spark, keyed),
+                  () -> Vacuum.of(keyed).execute(),
+                  () -> Vacuum.of(keyed).retain(Duration.ZERO).execute())
+              .map(Assertions::catchThrowable)
+              .filter(failure -> String.valueOf(failure).contains("Upgrade Tidemark"))
+              .count();
+      System.out.println("SAW keyed is refused " + refusals + " times");
       for (String name : List.of("busy", "new-0", "new-48h")) {
         String table = arguments[0] + "/" + name;
         String read = ids(spark, table) + " " + ids(spark, table + "/p=0");

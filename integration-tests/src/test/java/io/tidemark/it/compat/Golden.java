@@ -4,8 +4,11 @@ import static io.tidemark.it.faults.TextJob.Kind.APPEND;
 import static io.tidemark.it.faults.TextJob.Kind.DYNAMIC_OVERWRITE;
 import static io.tidemark.it.faults.TextJob.Kind.STATIC_OVERWRITE;
 
+import io.tidemark.commit.internal.WriteContext;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.marker.Label;
+import io.tidemark.core.internal.marker.WriteKey;
 import io.tidemark.core.testing.InMemoryFileIO;
 import io.tidemark.it.faults.SteppedEnvironment;
 import io.tidemark.it.faults.TextJob;
@@ -26,10 +29,11 @@ public enum Golden {
   OVERWRITE_WITH_RETENTION("dynamic", "static"),
   ABORTED("kept"),
   OPEN_JOB("kept"),
-  LOSING_ATTEMPT("winner");
+  LOSING_ATTEMPT("winner"),
+  KEYED("first", "second");
 
   /** One set for each release that changed the bytes, the oldest first. */
-  static final List<String> SETS = List.of("v1", "v1-0.2.0");
+  static final List<String> SETS = List.of("v1", "v1-0.2.0", "v2");
 
   private static final String TABLE = "mem://b/t";
 
@@ -69,10 +73,34 @@ public enum Golden {
     InMemoryFileIO io = new InMemoryFileIO(time::wallMs);
     Storage storage = new Storage(io, time);
     Duration retention = Duration.ofHours(this == OVERWRITE_WITH_RETENTION ? 48 : 0);
-    run((kind, output) -> new TextJob(TextJob.context(storage, retention), TABLE + output, kind));
+    if (this == KEYED) {
+      runKeyed(TextJob.context(storage, retention));
+    } else {
+      run((kind, output) -> new TextJob(TextJob.context(storage, retention), TABLE + output, kind));
+    }
     Map<String, String> files = new TreeMap<>();
     io.locations().forEach(file -> files.put(Locations.relative(TABLE, file), io.text(file)));
     return files;
+  }
+
+  /** Whether that set has it. */
+  boolean isIn(String set) {
+    return this != KEYED || !set.startsWith("v1");
+  }
+
+  private static void runKeyed(WriteContext context) throws IOException {
+    Label label =
+        new Label("append", new Label.Author("etl", "app-1", "daily"), "a note", "", null, null);
+    new TextJob(
+            context,
+            TABLE,
+            APPEND,
+            label.withKey(new WriteKey("2026-03-01", WriteKey.UNORDERED, "")))
+        .write("p=1", "first")
+        .commit();
+    new TextJob(context, TABLE + "/p=2", APPEND, label.withKey(new WriteKey("stream", 7, "p=2")))
+        .write("", "second")
+        .commit();
   }
 
   private interface Jobs {
@@ -108,6 +136,7 @@ public enum Golden {
         jobs.begin(STATIC_OVERWRITE, "").write("p=1", "open").write("p=2", "open");
       }
       case LOSING_ATTEMPT -> first.write("p=1", "winner").commit().writeAndLose("p=1", "loser");
+      case KEYED -> throw new IllegalStateException("Its jobs have labels");
     }
   }
 }

@@ -2,7 +2,9 @@ package io.tidemark.it.compat;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tidemark.commit.internal.Keys;
 import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.marker.WriteKey;
 import io.tidemark.it.faults.TextJob;
 import io.tidemark.it.fixtures.TestDir;
 import io.tidemark.it.fixtures.TestStore;
@@ -16,6 +18,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -27,7 +30,11 @@ class GoldenTest {
 
   static Stream<Arguments> ofEveryRelease() {
     return Golden.SETS.stream()
-        .flatMap(set -> Stream.of(Golden.values()).map(golden -> Arguments.of(set, golden)));
+        .flatMap(
+            set ->
+                Stream.of(Golden.values())
+                    .filter(golden -> golden.isIn(set))
+                    .map(golden -> Arguments.of(set, golden)));
   }
 
   @ParameterizedTest
@@ -60,6 +67,16 @@ class GoldenTest {
   void isStillWrittenByteForByte(Golden golden) throws IOException {
     assertThat(withoutRandomParts(golden.writeToday()))
         .isEqualTo(withoutRandomParts(filesOf(golden.directory())));
+  }
+
+  @Test
+  void keysAreStillTaken() throws IOException {
+    String table = "file:" + Golden.KEYED.directory("v2");
+    assertThat(
+            new Keys(storage, table, new WriteKey("2026-03-01", WriteKey.UNORDERED, "")).holder())
+        .isPresent();
+    assertThat(new Keys(storage, table, new WriteKey("stream", 7, "p=2")).holder()).isPresent();
+    assertThat(new Keys(storage, table, new WriteKey("stream", 8, "p=2")).holder()).isEmpty();
   }
 
   private static List<String> withoutRandomParts(Map<String, String> files) {

@@ -60,6 +60,7 @@ public final class SeamSuite {
       } else if (hasHive) {
         new HiveSeams(spark, home).run();
         suite.tables();
+        new TableSeams(spark, home).run();
         suite.parameters();
         System.out.println("Passed with Hive");
       } else {
@@ -67,6 +68,7 @@ public final class SeamSuite {
         suite.paths();
         suite.flatCsv();
         suite.tables();
+        new TableSeams(spark, home).run();
         suite.parameters();
       }
       System.out.printf(

@@ -1,14 +1,17 @@
 package io.tidemark.it.dropin;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tidemark.it.fixtures.Debris;
 import io.tidemark.it.fixtures.TestDir;
+import io.tidemark.it.fixtures.TestStore;
 import java.time.Duration;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.hadoop.fs.FileUtil;
 import org.apache.spark.sql.DataFrameWriter;
 import org.apache.spark.sql.Row;
 
@@ -49,7 +52,7 @@ final class RandomStatements {
 
   /** May play nothing, if what it drew does not apply. */
   void play() {
-    switch (dice.below(20)) {
+    switch (dice.below(24)) {
       case 0, 1 -> insert();
       case 2, 3, 4 -> overwrite();
       case 5 -> overwriteDynamically();
@@ -61,6 +64,10 @@ final class RandomStatements {
       case 14 -> alter();
       case 15 -> replaceTable();
       case 16, 17 -> vacuum();
+      case 18 -> overwriteFromItself();
+      case 19 -> createOrReplace();
+      case 20 -> optimize();
+      case 21 -> undo();
       default -> passTime();
     }
   }
@@ -116,6 +123,103 @@ final class RandomStatements {
           }
           writer.saveAsTable("t");
         });
+  }
+
+  /** Stock Spark refuses it, and so gets the rows as values. */
+  private void overwriteFromItself() {
+    String rows =
+        pair.stock.rowsByTable("").stream()
+            .map(
+                row ->
+                    row.replaceAll("[ab]=", "")
+                        .replaceFirst("(.*)/(.*)", "$2/$1")
+                        .replace("/", ", "))
+            .sorted()
+            .limit(1)
+            .collect(Collectors.joining());
+    if (!rows.isEmpty()) {
+      String columns = "id" + each(setup.columns(), ", ");
+      pair.run(
+          "INSERT OVERWRITE t with one row of its own: " + rows,
+          side ->
+              side.sql(
+                  "INSERT OVERWRITE t "
+                      + (side == pair.stock
+                          ? "VALUES (" + rows + ")"
+                          : "SELECT DISTINCT * FROM t WHERE (%s) = (%s)"
+                              .formatted(columns, rows))));
+    }
+  }
+
+  /** Stock Spark refuses these too. There the table is dropped and made anew. */
+  private void createOrReplace() {
+    String query = query("");
+    String rest =
+        "TABLE t USING csv"
+            + partitionedBy()
+            + (setup.isExternal() ? " LOCATION '$T'" : "")
+            + (dice.oneIn(2) ? " COMMENT 'new'" : "")
+            + " AS ";
+    fail("CREATE OR REPLACE " + rest + failingQuery(""));
+    pair.run(
+        "CREATE OR REPLACE " + rest + query,
+        side -> {
+          if (side == pair.stock) {
+            side.sql("DROP TABLE t");
+            FileUtil.fullyDelete(side.path("").toFile());
+          }
+          side.sql((side == pair.stock ? "CREATE " : "CREATE OR REPLACE ") + rest + query);
+        });
+    maySharePartitionDirectories = false;
+  }
+
+  /** On a copy, since later steps go by the files that both sides have. */
+  private void optimize() {
+    pair.steps.add("OPTIMIZE a copy of t");
+    TestDir copy = TestStore.LOCAL.newDir();
+    pair.tidemark
+        .table
+        .files()
+        .forEach(file -> copy.put(file, pair.tidemark.table.readBytes(file)));
+    if (!copy.files().isEmpty() && !pair.hasOpenJob("")) {
+      pair.tidemark.sql(
+          "CREATE TABLE copy (%s) USING csv%s LOCATION '%s'"
+              .formatted(setup.schema(), partitionedBy(), copy));
+      if (!setup.columns().isEmpty()) {
+        pair.tidemark.sql("MSCK REPAIR TABLE copy");
+      }
+      List<Row> before = pair.tidemark.sql("TABLE copy").collectAsList();
+      pair.tidemark.sql("OPTIMIZE copy");
+      assertThat(pair.tidemark.sql("TABLE copy").collectAsList())
+          .containsExactlyInAnyOrderElementsOf(before);
+      assertThat(pair.tidemark.sql("OPTIMIZE copy").first().isNullAt(0)).isTrue();
+      pair.tidemark.sql("DROP TABLE copy");
+    }
+  }
+
+  /** An append that is reverted changes nothing. */
+  private void undo() {
+    List<String> registered = pair.stock.partitions();
+    String leaf = dice.pick(setup.leaves());
+    if (pair.stock.has(leaf)
+        && !pair.stock.hasEmpty(leaf)
+        && (leaf.isEmpty() || registered.contains(leaf))
+        && !maySharePartitionDirectories) {
+      String insert =
+          "INSERT INTO t WITH (userMetadata = 'u%1$d') %2$s VALUES (%1$d)"
+              .formatted(dice.newId(), partition(leaf));
+      pair.steps.add("revert " + insert);
+      pair.tidemark.sql(insert);
+      String id =
+          pair.tidemark
+              .sql("DESCRIBE HISTORY t")
+              .filter("instr(\"" + insert + "\", user_metadata) > 0")
+              .first()
+              .getString(0);
+      pair.tidemark.sql("REVERT TRANSACTION " + id + " ON t");
+      pair.tidemark.sql("VACUUM t RETAIN 0 HOURS");
+      pair.endRetention();
+    }
   }
 
   private void failToWrite() {

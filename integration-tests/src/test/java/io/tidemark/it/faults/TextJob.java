@@ -3,6 +3,7 @@ package io.tidemark.it.faults;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.tidemark.commit.internal.DirectoryMarks;
+import io.tidemark.commit.internal.JobRequest;
 import io.tidemark.commit.internal.Operation;
 import io.tidemark.commit.internal.TaskWriter;
 import io.tidemark.commit.internal.WriteContext;
@@ -13,6 +14,7 @@ import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Settings;
 import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.marker.Label;
 import io.tidemark.read.internal.snapshot.Selection;
 import io.tidemark.vacuum.internal.AutoVacuum;
 import java.io.IOException;
@@ -39,11 +41,17 @@ public final class TextJob {
   private int tasks;
 
   public TextJob(WriteContext context, String output, Kind kind) throws IOException {
+    this(context, output, kind, Label.NONE);
+  }
+
+  public TextJob(WriteContext context, String output, Kind kind, Label label) throws IOException {
     storage = context.storage();
     List<String> trees = kind == Kind.STATIC_OVERWRITE ? List.of(output) : List.of();
     Operation operation =
         kind == Kind.APPEND ? new Operation.Append() : new Operation.Overwrite(trees);
-    job = WriteJob.begin(context, output, storage.newId(), operation, reason -> {});
+    job =
+        WriteJob.begin(
+            context, new JobRequest(output, storage.newId(), operation, label), reason -> {});
   }
 
   /** The default settings but for the retention, with the automatic vacuum. */

@@ -245,7 +245,7 @@ class OptimizeTest {
         "CREATE TABLE t (id BIGINT, p INT) USING parquet PARTITIONED BY (p) LOCATION '"
             + table.location()
             + "'");
-    int jobs = 6;
+    long jobs = 6;
     CompletableFuture<Void> appenders =
         CompletableFuture.allOf(
             IntStream.range(0, 4)

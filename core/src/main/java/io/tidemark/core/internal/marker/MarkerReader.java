@@ -81,6 +81,9 @@ public final class MarkerReader {
   private void readDocument() throws IOException {
     require(json.nextToken() == JsonToken.START_OBJECT, "it is not a JSON object");
     for (String field = nextField(); field != null; field = nextField()) {
+      if (!field.equals("requires")) {
+        checkFeaturesAreNamed();
+      }
       switch (field) {
         case "version" -> readVersion();
         case "state" -> state = readString(field);
@@ -103,6 +106,11 @@ public final class MarkerReader {
       }
     }
     require(json.nextToken() == null, "more text follows its JSON object");
+    checkFeaturesAreNamed();
+  }
+
+  /** A feature may change what any later field means. */
+  private void checkFeaturesAreNamed() throws IOException {
     if (version == MarkerBody.VERSION_WITH_FEATURES && features.isEmpty()) {
       throw CorruptMarkerException.tooNew(location, "format version 2 without 'requires'");
     }

@@ -114,9 +114,30 @@ class MarkerCodecTest {
             "more text follows",
             "{\"version\":2,\"added\":{}}",
             "Upgrade Tidemark",
+            "{\"version\":2,\"requires\":[\"keys\",\"later\"],\"added\":{}}",
+            "the feature 'later'",
+            "{\"version\":3}",
+            "Upgrade Tidemark",
             "{}",
             "is missing")
         .forEach((json, problem) -> assertRefused(COMMITTED, json.getBytes(UTF_8), problem));
+  }
+
+  @Example
+  void onlyAKeyNeedsVersionTwoAndAllNotesComeBack() throws IOException {
+    Label label =
+        new Label("append", new Label.Author("me", "app-1", "a \"name\"\n"), "é", "12", null, null);
+    for (Label each : List.of(label, label.withKey(new WriteKey("k/..", 7, "p=1")))) {
+      CommitRecord record =
+          CommitRecord.committed(
+              Mode.APPEND, 0, Map.of(), new CommitNotes(each, 1, 2, 3, true, "🌊x".repeat(20_000)));
+      InMemoryFileIO io = new InMemoryFileIO(() -> 0);
+      io.putIfAbsent(COMMITTED, MarkerWriter.content(record));
+      assertThat(MarkerReader.read(io.newInputFile(COMMITTED))).isEqualTo(record);
+      assertThat(io.text(COMMITTED))
+          .startsWith(
+              each.key() == null ? "{\"version\":1," : "{\"version\":2,\"requires\":[\"keys\"],");
+    }
   }
 
   @Example

@@ -9,7 +9,6 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.QueryPlanningTracker;
 import org.apache.spark.sql.catalyst.expressions.And;
@@ -31,7 +30,8 @@ import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 final class PlanReads {
   static final PlanReads NONE = new PlanReads(0);
 
-  private final Map<SnapshotFileIndex, List<Reads.Read>> byIndex = new IdentityHashMap<>();
+  private final IdentityHashMap<SnapshotFileIndex, List<Reads.Read>> byIndex =
+      new IdentityHashMap<>();
   private final List<Reads.Read> all = new ArrayList<>();
   private final long plannedMs;
 

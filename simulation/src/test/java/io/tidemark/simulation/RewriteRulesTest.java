@@ -1,0 +1,248 @@
+package io.tidemark.simulation;
+
+import static io.tidemark.core.testing.FaultyFileIO.Kind.LIST;
+import static io.tidemark.core.testing.FaultyFileIO.Kind.PUT_IF_ABSENT;
+import static io.tidemark.simulation.Stage.at;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import io.tidemark.commit.internal.CatalogStep;
+import io.tidemark.commit.internal.JobRequest;
+import io.tidemark.commit.internal.Operation;
+import io.tidemark.commit.internal.Reads;
+import io.tidemark.commit.internal.Reversal;
+import io.tidemark.core.CommitFailedException;
+import io.tidemark.core.internal.marker.Label;
+import io.tidemark.core.internal.marker.Names;
+import io.tidemark.core.internal.marker.WriteKey;
+import io.tidemark.read.internal.snapshot.Selection;
+import io.tidemark.read.internal.snapshot.View;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+
+/**
+ * For each rule of rewrites, keys and reverts that schedules reach rarely, what goes wrong without
+ * it.
+ */
+class RewriteRulesTest {
+  private final Stage stage = new Stage();
+
+  @Test
+  void spareTheWholeJob() throws IOException {
+    stage.put("t/p=1/old1");
+    View view = Selection.tree(at("t/p=1")).snapshot(stage.actor().storage);
+    stage.appending("a", "t/p=1", "t/p=2").commit();
+    rewriting("n", begin(view)).write("t/p=1").commit();
+    assertThat(stage.read("t")).containsExactly("t/p=1/a", "t/p=1/n", "t/p=2/a");
+  }
+
+  @Test
+  void aRetiredAppendAndAFileWithoutAnIdSurviveToo() throws IOException {
+    stage.put("t/old1");
+    Reads reads = read("t");
+    stage.appending("a", "t").commit();
+    stage.put("t/byHand");
+    stage.passHours(2);
+    stage.vacuum("t");
+    rewriting("n", reads).write("t").commit();
+    assertThat(stage.read("t")).containsExactly("t/a", "t/byHand", "t/n");
+  }
+
+  @Test
+  void readFilesMustRemain() throws IOException {
+    stage.put("t/old1");
+    Reads reads = read("t");
+    stage.overwriting("m", "t", "t").commit();
+    stage.passHours(2);
+    stage.vacuum("t");
+    assertFails(rewriting("n", reads).write("t"), "was replaced");
+  }
+
+  @Test
+  void noOverwriteSinceTheRead() throws IOException {
+    stage.put("t/p=1/old1");
+    Reads reads = read("t");
+    stage.appending("a", "t/p=2").commit();
+    stage.overwriting("m", "t/p=2").commit();
+    assertFails(rewriting("n", reads).write("t/p=1"), "overwrote");
+  }
+
+  @Test
+  void retiredJobMayBeAnOverwrite() throws IOException {
+    Reads reads = read("t");
+    stage.overwriting("m", "t", "t").commit();
+    stage.passHours(2);
+    stage.vacuum("t");
+    assertFails(rewriting("n", reads).write("t"), "so long ago");
+  }
+
+  @Test
+  void oneReadOfALateJob() throws IOException {
+    stage.put("t/old1");
+    Reads first = read("t");
+    stage.appending("a", "t").commit();
+    Reads both = new Reads(List.of(first.all().get(0), read("t").all().get(0)), Optional.empty());
+    assertFails(rewriting("n", both).write("t"), "more than once");
+  }
+
+  @Test
+  void swappedFilesMustRemain() throws IOException {
+    stage.put("t/old1");
+    Operation swap = swapOf("t");
+    optimizing("m", swap).write("t").commit();
+    assertFails(optimizing("n", swap).write("t"), "replaced");
+  }
+
+  /** An OPTIMIZE commits in a directory that the overwrite has listed, and not yet marked. */
+  @Test
+  void lookAgainAfterMarking() throws IOException {
+    stage.put("t/p=1/old1");
+    ScriptedJob overwrite = job("n", new Operation.Overwrite(List.of()), Label.NONE).write("t");
+    overwrite.actor.before(
+        PUT_IF_ABSENT,
+        "p=1/_started_",
+        () -> optimizing("m", swapOf("t/p=1")).write("t/p=1").commit());
+    overwrite.commit();
+    assertThat(stage.read("t")).containsExactly("t/n");
+  }
+
+  @Test
+  void rewriteSettlesTheRelease() throws IOException {
+    stage.put("t/p=1/old1");
+    stage.store.put(
+        at("t/_started_3"), "{\"version\":1,\"mode\":\"overwrite\",\"dir\":\"\",\"startMs\":1}");
+    assertFails(optimizing("n", swapOf("t/p=1")).write("t/p=1"), "gave way");
+  }
+
+  @Test
+  void redefinitionAbortsAppends() throws IOException {
+    ScriptedJob append = stage.appending("a", "t");
+    job("n", new Operation.Redefine(List.of(at("t")), Reads.NONE), Label.NONE).write("t").commit();
+    assertFails(append, "took its place");
+  }
+
+  @Test
+  void redefinitionSparesNobody() throws IOException {
+    stage.put("t/old1");
+    Reads reads = read("t");
+    stage.appending("a", "t").commit();
+    assertFails(
+        job("n", new Operation.Redefine(List.of(at("t")), reads), Label.NONE).write("t"),
+        "do not fit");
+  }
+
+  @Test
+  void lockKeepsTheRecord() throws IOException {
+    ScriptedJob job = stage.overwriting("n", "t", "t");
+    stage.put("t/" + Names.catalogLock(ScriptedJob.idOf("n"), 0));
+    job.commit();
+    stage.passHours(8 * 24);
+    stage.vacuum("t");
+    assertThat(stage.files()).contains(job.record);
+  }
+
+  @Test
+  void revertOnlyOnce() throws IOException {
+    stage.put("t/old1");
+    stage.retaining("n", "t").commit();
+    Actor slow = stage.actor();
+    Reversal second = Reversal.of(slow.storage, at("t"), ScriptedJob.idOf("n"));
+    JobRequest request = second.request("7", Label.NONE, CatalogStep.NONE);
+    revert("n");
+
+    assertThat(
+            catchThrowable(
+                () ->
+                    assertThat(second.run(ScriptedJob.context(slow, Duration.ZERO), request))
+                        .isFalse()))
+        .as("a duplicate")
+        .isNull();
+    assertThat(stage.read("t")).containsExactly("t/old1");
+  }
+
+  @Test
+  void noRevertPastAnOverwrite() throws IOException {
+    stage.put("t/old1");
+    stage.retaining("m", "t").commit();
+    stage.clock.sleep(Duration.ofSeconds(1));
+    stage.retaining("n", "t", "t").commit();
+    assertThatThrownBy(() -> revert("m")).hasMessageContaining("has overwritten");
+    assertThat(stage.read("t")).containsExactly("t/n");
+  }
+
+  @Test
+  void receiptsAfterClaims() throws IOException {
+    keyed("a").write("t").commitAndCrash();
+    ScriptedJob retry = keyed("b").write("t");
+    retry.actor.after(LIST, "_tidemark", () -> stage.vacuum("t"));
+    assertThat(retry.commit()).isFalse();
+  }
+
+  @Test
+  void claimKeepsTheRecord() throws IOException {
+    keyed("a").write("t").commitAndCrash();
+    stage.passHours(2);
+    stage.vacuum("t");
+    stage.vacuum("t");
+    assertThat(keyed("b").write("t").commit()).isFalse();
+    assertThat(stage.dataFiles()).containsExactly("t/a");
+  }
+
+  private static void assertFails(ScriptedJob job, String why) {
+    assertThatThrownBy(job::commit)
+        .isInstanceOf(CommitFailedException.class)
+        .hasMessageContaining(why);
+  }
+
+  private Reads read(String tree) throws IOException {
+    return begin(Selection.tree(at(tree)).snapshot(stage.actor().storage));
+  }
+
+  /** What a job that has read this knows when it begins. */
+  private Reads begin(View view) throws IOException {
+    return Reads.of(
+        stage.actor().storage,
+        List.of(new Reads.Read(view, view.filesByDirectory().keySet())),
+        List.of(at("t")),
+        List.of(at("t")));
+  }
+
+  private Operation swapOf(String directory) throws IOException {
+    View view = Selection.tree(at(directory)).withRecords().snapshot(stage.actor().storage);
+    return new Operation.Swap(view, view.files(), Set.of(at(directory)));
+  }
+
+  private void revert(String name) throws IOException {
+    Actor actor = stage.actor();
+    Reversal.of(actor.storage, at("t"), ScriptedJob.idOf(name))
+        .undo(ScriptedJob.context(actor, Duration.ZERO), Label.NONE, () -> CatalogStep.NONE);
+  }
+
+  private ScriptedJob rewriting(String name, Reads reads) throws IOException {
+    return job(name, new Operation.Overwrite(List.of(at("t")), reads), Label.NONE);
+  }
+
+  private ScriptedJob optimizing(String name, Operation swap) throws IOException {
+    return job(name, swap, Label.NONE.withOperation(Label.OPTIMIZE));
+  }
+
+  private ScriptedJob keyed(String name) throws IOException {
+    return job(
+        name,
+        new Operation.Append(),
+        Label.NONE.withKey(new WriteKey("k", WriteKey.UNORDERED, "")));
+  }
+
+  private ScriptedJob job(String name, Operation operation, Label label) throws IOException {
+    return new ScriptedJob(
+        stage.actor(),
+        name,
+        new JobRequest(at("t"), ScriptedJob.idOf(name), operation, label),
+        Duration.ZERO);
+  }
+}
