@@ -124,9 +124,10 @@ class SettingPlacesTest {
   @Test
   void saveAsTableDropsNothingThatItWasToldToRetain() {
     writer().saveAsTable("t");
+    String old = spark.table("t").inputFiles()[0];
 
-    assertThatThrownBy(() -> writer().option(RETAIN, "1h").saveAsTable("t"))
-        .hasMessageContainingAll(RETAIN, "INSERT OVERWRITE");
+    writer().option(RETAIN, "1h").saveAsTable("t");
+    assertThat(java.nio.file.Path.of(java.net.URI.create(old))).exists();
     assertThatThrownBy(() -> writer().option("tidemark.vacuum.auto", "no").saveAsTable("t"))
         .hasMessageContaining("Bad value 'no'");
 

@@ -26,4 +26,14 @@ final class Reflection {
       throw Compatibility.unsupported("cannot call " + method, e);
     }
   }
+
+  /** Calls a method of Scala's, whose further parameters get their defaults. */
+  static Object withDefaults(Object target, String name, Object... first) {
+    Method method = method(target.getClass(), name);
+    Object[] all = Arrays.copyOf(first, method.getParameterCount());
+    for (int i = first.length; i < all.length; i++) {
+      all[i] = invoke(method(target.getClass(), name + "$default$" + (i + 1)), target);
+    }
+    return invoke(method, target, all);
+  }
 }

@@ -179,8 +179,11 @@ public final class SparkShim {
   /** The schema that a CTAS stores for a query's columns. */
   public static StructType storedSchema(StructType columns, SQLConf conf) {
     return CharVarcharUtils.getRawSchema(
-        org.apache.spark.sql.catalyst.util.package$.MODULE$.removeInternalMetadata(
-            columns.asNullable()),
+        (StructType)
+            Reflection.withDefaults(
+                org.apache.spark.sql.catalyst.util.package$.MODULE$,
+                "removeInternalMetadata",
+                columns.asNullable()),
         conf);
   }
 
