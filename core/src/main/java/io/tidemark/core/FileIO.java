@@ -12,7 +12,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 
 /**
- * All that Tidemark needs from a store. There is no rename.
+ * All that Tidemark needs from a store. Only {@code tidemark.publish=commit} ever renames.
  *
  * <p>A location is a qualified, decoded path with no trailing slash, as Hadoop's {@code
  * Path.toString()} prints it: {@code s3a://bucket/t/p=a b}. Listings spell their results with the
@@ -115,6 +115,25 @@ public interface FileIO extends Closeable {
         OutputStream out = newOutputFile(location).createOrOverwrite()) {
       in.transferTo(out);
     }
+  }
+
+  /** The unfinished uploads of this directory's store, if it has such. */
+  default Optional<Uploads> uploads(String directory) throws IOException {
+    return Optional.empty();
+  }
+
+  /** Whether {@link #rename} is atomic here, and copies nothing. */
+  default boolean hasCheapRename(String directory) throws IOException {
+    return false;
+  }
+
+  /**
+   * Gives a file a name in its own directory that no other file has.
+   *
+   * @throws java.io.FileNotFoundException if the file is not there
+   */
+  default void rename(String file, String location) throws IOException {
+    throw new IOException(getClass().getName() + " cannot rename " + file);
   }
 
   /** Deletes a file, never a directory. An absent file is no error. */

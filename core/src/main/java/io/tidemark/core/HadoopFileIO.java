@@ -115,6 +115,22 @@ public final class HadoopFileIO implements FileIO, Configurable {
     stores().run(location, store -> store.copy(file, location));
   }
 
+  
+  @Override
+  public Optional<Uploads> uploads(String directory) throws IOException {
+    return stores().call(directory, store -> store.uploads(directory));
+  }
+
+  @Override
+  public boolean hasCheapRename(String directory) throws IOException {
+    return stores().call(directory, store -> store.hasCheapRename(directory));
+  }
+
+  @Override
+  public void rename(String file, String location) throws IOException {
+    stores().run(location, store -> store.rename(file, location));
+  }
+
   @Override
   public void deleteFile(String location) throws IOException {
     stores().run(location, store -> store.deleteFile(location));

@@ -65,8 +65,13 @@ final class Attempt {
 
   private void write(String file) throws IOException {
     files.add(file);
-    if (world.store.isObjectStore && world.dice.percent(70)) {
-      OutputStream stream = writer.create(file, true, () -> new Upload(file));
+    if (writer.publishesAtCommit()) {
+      OutputStream stream = writer.create(file, false, at -> process.storage.io().newOutputFile(at).createOrOverwrite());
+      stream.write(world.newContent());
+      process.step(2);
+      stream.close();
+    } else if (world.store.isObjectStore && world.dice.percent(70)) {
+      OutputStream stream = writer.create(file, true, Upload::new);
       stream.write(world.newContent());
       process.step(2);
       stream.close();

@@ -1,4 +1,5 @@
 package io.tidemark.simulation;
+import io.tidemark.core.Uploads;
 
 import io.tidemark.core.FileIO;
 import io.tidemark.core.FileInfo;
@@ -217,6 +218,23 @@ final class SimulatedFileIO implements FileIO {
     if (!connection.write(
         "COPY", location, () -> store.exists(source) && put(location, store.get(source).bytes()))) {
       throw new FileNotFoundException(source);
+    }
+  }
+
+  @Override
+  public Optional<Uploads> uploads(String directory) {
+    return store.isObjectStore ? Optional.of(new SimulatedUploads(process, connection, this::put)) : Optional.empty();
+  }
+
+  @Override
+  public boolean hasCheapRename(String directory) {
+    return !store.isObjectStore;
+  }
+
+  @Override
+  public void rename(String file, String location) throws IOException {
+    if (!connection.write("RENAME", location, () -> store.exists(file) && put(location, store.remove(file).bytes()))) {
+      throw new FileNotFoundException(file);
     }
   }
 

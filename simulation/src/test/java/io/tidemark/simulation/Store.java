@@ -1,4 +1,5 @@
 package io.tidemark.simulation;
+import java.util.SortedMap;
 
 import io.tidemark.core.FileInfo;
 import java.util.ArrayList;
@@ -30,7 +31,10 @@ final class Store {
   private final boolean statsWholeSeconds;
   private final boolean listsWholeSeconds;
   private final NavigableMap<String, Blob> blobs = new TreeMap<>();
-  private int changes;
+  /** The unfinished uploads, which no listing of files shows. */
+ final SortedMap<String, byte[]> uploads = new TreeMap<>();
+
+ private int changes;
 
   /** What a key holds. */
   @SuppressWarnings("ArrayRecordComponent") // Never compared, and never changed.
@@ -95,10 +99,7 @@ final class Store {
     }
   }
 
-  void remove(String location) {
-    changes++;
-    blobs.remove(location);
-  }
+  Blob remove(String location) { changes++; return blobs.remove(location); }
 
   boolean removeDirectoryIfEmpty(String directory) {
     return page(directory + "/", "", null, 1, true).isEmpty()

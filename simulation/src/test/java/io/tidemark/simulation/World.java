@@ -42,6 +42,9 @@ final class World {
 
   boolean writesFlags;
 
+ /** How many of a hundred jobs publish at their commit. */
+ int publishPercent;
+
   /** Whether a directory was copied or moved in a way that gave its files new times. */
   boolean hasLostTimes;
 

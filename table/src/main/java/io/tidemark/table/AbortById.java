@@ -1,4 +1,5 @@
 package io.tidemark.table;
+import java.util.stream.Stream;
 
 import static java.util.stream.Collectors.joining;
 
@@ -73,7 +74,7 @@ final class AbortById {
   private void makeRoom(Aborter aborter, Inventory.Item item) throws IOException {
     new Deleter(storage)
         .delete(
-            item.uncommitted().stream().map(FileInfo::location).toList(),
+            Stream.concat(item.uncommitted().stream(), item.pending().stream()).map(FileInfo::location).toList(),
             Result.Reason.UNCOMMITTED,
             List.of());
     try {

@@ -102,7 +102,7 @@ final class StatusReader {
           ofDamaged(each.getKey(), each.getValue().location(), inventory.now()));
     }
     for (TransactionStatus each :
-        storage.parallel().map(inventory.items(), item -> describe(item.status()))) {
+        storage.parallel().map(inventory.items(), item -> describe(item))) {
       merged.merge(List.of(each.id(), each.root(), each.state()), each, TransactionStatus::plus);
     }
     return merged.values().stream()
@@ -119,10 +119,10 @@ final class StatusReader {
     long ageMs = storage.io().stat(marker).map(file -> now.ms() - file.modifiedMs()).orElse(0L);
     TransactionKey key = new TransactionKey(Locations.anchor(Locations.parent(marker)), id);
     return new TransactionStatus(
-        key, State.DAMAGED, "unknown", ageMs, files, null, Label.NONE, now.ms() - ageMs);
+        key, State.DAMAGED, "unknown", ageMs, files, 0, null, Label.NONE, now.ms() - ageMs);
   }
 
-  private TransactionStatus describe(JobStatus status) throws IOException {
+  private TransactionStatus describe(Inventory.Item item) throws IOException { JobStatus status = item.status();
     Job job = status.job();
     FileCount files =
         job.marks().stream()
@@ -158,9 +158,6 @@ final class StatusReader {
             ? mode.name().toLowerCase(Locale.ROOT)
             : job instanceof Job.Foreign ? "foreign" : "unknown",
         status.ageMs(),
-        files,
-        record,
-        label,
-        timeMs);
+        files, item.pending().size() + item.uploads().size(), record, label, timeMs);
   }
 }

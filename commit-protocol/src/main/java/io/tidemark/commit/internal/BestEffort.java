@@ -1,4 +1,6 @@
 package io.tidemark.commit.internal;
+import io.tidemark.core.internal.JobUploads;
+import io.tidemark.core.Uploads.Upload;
 
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.Environment;
@@ -61,7 +63,16 @@ final class BestEffort {
     }
   }
 
-  /** Lists the job's data files, whichever attempt wrote them. */
+  /** Cancels what is left of the job's uploads, whichever attempt began them. Some may be known from reports. */
+  boolean cancelUploads(Collection<Upload> known) {
+    Deleter deleter = new Deleter(storage);
+    return !job.label().publishesAtCommit() || attempt("cancel its unfinished uploads", () -> {
+      deleter.cancel(known);
+      deleter.cancel(JobUploads.below(storage, job.root()).of(job.id()));
+    });
+  }
+
+  /** Lists the job's data files, whichever attempt wrote them, and those that still have hidden names. */
   List<String> ownFilesIn(Collection<String> directories) throws IOException {
     return storage.parallel().map(directories, this::ownFilesIn).stream()
         .flatMap(List::stream)

@@ -1,4 +1,5 @@
 package io.tidemark.commit.internal;
+import io.tidemark.core.Uploads;
 
 import io.tidemark.core.internal.Text;
 import java.io.IOException;
@@ -19,11 +20,8 @@ public final class DataStream extends OutputStream {
   private static final Pattern FILE_SYSTEM =
       Pattern.compile("(file|hdfs|s?webhdfs|viewfs|abfss?):");
 
-  /** Opens the store's own stream. */
-  @FunctionalInterface
-  public interface Opener {
-    OutputStream open() throws IOException;
-  }
+  /** Opens the store's own stream, at the file's location or at a hidden one beside it. */
+ @FunctionalInterface public interface Opener { OutputStream open(String location) throws IOException; }
 
   /** Throws if the file must not appear. */
   @FunctionalInterface
@@ -91,8 +89,8 @@ public final class DataStream extends OutputStream {
     if (isReleased.getAndSet(true)) {
       return;
     }
-    try {
-      if (canAbort()) {
+    try { if (out instanceof Uploads.Output upload) { upload.cancel(); return; }
+ if (canAbort()) {
         ((Abortable) out).abort();
         return;
       }
@@ -112,6 +110,6 @@ public final class DataStream extends OutputStream {
   }
 
   private boolean wouldPublish() {
-    return !canAbort() && !FILE_SYSTEM.matcher(location).lookingAt();
+    return !(out instanceof Uploads.Output) && !canAbort() && !FILE_SYSTEM.matcher(location).lookingAt();
   }
 }

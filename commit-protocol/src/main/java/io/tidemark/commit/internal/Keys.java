@@ -1,4 +1,5 @@
 package io.tidemark.commit.internal;
+import io.tidemark.core.internal.marker.Label;
 
 import static java.util.stream.Collectors.toSet;
 
@@ -131,7 +132,7 @@ public final class Keys {
       return;
     }
     JobSpec failed =
-        new JobSpec(new TransactionKey(root, other.id()), job.output(), record.mode(), 0);
+        new JobSpec(new TransactionKey(root, other.id()), job.output(), record.mode(), 0).labelled(Label.NONE.publishingAtCommit(job.label().publishesAtCommit()));
     // Nothing says where it wrote, so it is looked for as an overwrite's files are.
     if (new AfterAbort(storage, failed)
         .run(new Operation.Overwrite(List.of(job.output())), new WrittenFiles())) {

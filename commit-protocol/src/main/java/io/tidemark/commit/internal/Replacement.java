@@ -49,8 +49,7 @@ record Replacement(
 
   /** Settles rivals, and marks each directory that loses a file. */
   static Replacement prepare(
-      Storage storage, Settings settings, JobSpec job, Operation operation, WrittenFiles written)
-      throws IOException {
+      Storage storage, Settings settings, JobSpec job, Operation operation, WrittenFiles written, Publication publication) throws IOException {
     Scope scope = new Scope(job, operation, written);
     Rivals rivals = Rivals.in(storage, job, scope);
     LosingDirectories losing = new LosingDirectories(storage, job, scope);
@@ -63,10 +62,10 @@ record Replacement(
           view.listing().directories().stream()
               .filter(each -> scope.contains(each.location()))
               .toList();
-      OutputCheck.ofOverwrite(storage, view.listing(), written);
+      OutputCheck.ofOverwrite(storage, job, view.listing(), written);
       checkReplaceable(storage, view, listed, scope.tops());
       Map<String, List<RemovedFile>> removed =
-          SeenFiles.in(storage, view, files, written, !settings.retainReplaced().isZero());
+          SeenFiles.in(storage, view, files, written, !settings.retainReplaced().isZero(), publication);
       for (ListedDirectory directory : listed) {
         for (String name : engineMetadata(directory)) {
           removed

@@ -1,4 +1,6 @@
 package io.tidemark.commit.internal;
+import java.io.OutputStream;
+import java.io.InputStream;
 
 import static java.util.stream.Collectors.toSet;
 
@@ -204,9 +206,13 @@ public final class Reversal {
     String directory = Locations.parent(file.location());
     String name = Names.retagged(file.name(), writer.tag(directory));
     String location = Locations.child(directory, name);
-    writer.reserveForRows(location);
     try {
-      storage.io().copy(file, location);
+      if (writer.publishesAtCommit()) {
+        copyOutOfSight(file, location, writer);
+      } else {
+        writer.reserveForRows(location);
+        storage.io().copy(file, location);
+      }
     } catch (FileNotFoundException | NoSuchFileException e) {
       throw oldFileGone(file.location());
     }
@@ -217,6 +223,19 @@ public final class Reversal {
           Text.printable(file.location()) + " changed while it was being copied.");
     }
     return copy;
+  }
+
+  private void copyOutOfSight(FileInfo file, String location, TaskWriter writer) throws IOException {
+    try {
+      OutputStream out = writer.create(location, false, at -> storage.io().newOutputFile(at).createOrOverwrite());
+      try (InputStream in = storage.io().newInputFile(file.location(), file.length()).newStream()) {
+        in.transferTo(out);
+      }
+      out.close();
+    } catch (IOException | RuntimeException e) {
+      writer.abort();
+      throw e;
+    }
   }
 
   /** A commit's own files let only one revert through. One that added none needs a key for that. */

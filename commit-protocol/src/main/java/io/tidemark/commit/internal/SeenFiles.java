@@ -43,8 +43,7 @@ final class SeenFiles {
 
   /** These visible files, by directory. Reads only those that are retained and may well recur. */
   static Map<String, List<RemovedFile>> in(
-      Storage storage, View view, List<FileInfo> files, WrittenFiles written, boolean areRetained)
-      throws IOException {
+      Storage storage, View view, List<FileInfo> files, WrittenFiles written, boolean areRetained, Publication publication) throws IOException {
     SeenFiles seen = new SeenFiles(storage, view, written, areRetained);
     Map<String, List<RemovedFile>> byDirectory = new TreeMap<>();
     List<FileInfo> toRead = new ArrayList<>();
@@ -55,7 +54,7 @@ final class SeenFiles {
         listFor(file, byDirectory).add(seen.describe(file, RemovedFile.UNKNOWN, false));
       }
     }
-    seen.readWrittenOfTheSameSize(toRead);
+    seen.readWrittenOfTheSameSize(toRead, publication);
     List<RemovedFile> read = storage.parallel().map(toRead, seen::read);
     for (int i = 0; i < toRead.size(); i++) {
       listFor(toRead.get(i), byDirectory).add(read.get(i));
@@ -92,7 +91,7 @@ final class SeenFiles {
   }
 
   /** To find twins, as when a daily export has not changed since yesterday. */
-  private void readWrittenOfTheSameSize(List<FileInfo> replaced) throws IOException {
+  private void readWrittenOfTheSameSize(List<FileInfo> replaced, Publication publication) throws IOException {
     Set<Place> places = replaced.stream().map(Place::of).collect(toSet());
     List<FileInfo> files = new ArrayList<>();
     for (String directory : written.directories()) {
@@ -105,7 +104,10 @@ final class SeenFiles {
                 }
               });
     }
-    storage
+    if (!files.isEmpty()) {
+ publication.run(); // An unfinished upload cannot be read.
+}
+storage
         .parallel()
         .forEach(
             files,

@@ -1,4 +1,9 @@
 package io.tidemark.commit.internal;
+import java.io.OutputStream;
+import java.util.ArrayList;
+import java.util.HashMap;
+import io.tidemark.core.Uploads;
+import io.tidemark.core.Uploads.Upload;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.groupingBy;
@@ -39,6 +44,7 @@ public final class TaskWriter {
   private final DirectoryMarks marks;
   private final Map<String, DataStream> openStreams = new ConcurrentHashMap<>();
   private final Map<String, Long> sizes = new ConcurrentSkipListMap<>();
+  private final Map<String, Upload> uploads = new ConcurrentHashMap<>();
   private final Set<String> withRows = ConcurrentHashMap.newKeySet();
   private final JobWatch watch;
   private final Map<String, JobWatch> watchesOutsideByRoot = new ConcurrentHashMap<>();
@@ -68,6 +74,16 @@ public final class TaskWriter {
     return name.contains(uuid);
   }
 
+  /** If so, each file must go through {@link #create}. */
+  public boolean publishesAtCommit() {
+    return job.label().publishesAtCommit();
+  }
+
+  /** Where the bytes of one of this attempt's files are until the commit, unless they are in an upload. */
+  public String whileWritten(String location) throws IOException {
+    return Publishing.of(storage, job, Locations.parent(location)).whileWritten(location);
+  }
+
   /** Makes it safe for somebody else to create a tagged file at this location, or not to. */
   public void reserve(String location) throws IOException {
     awaitReserved(startReserving(location), location);
@@ -89,19 +105,20 @@ public final class TaskWriter {
    */
   public DataStream create(String location, boolean appearsAtClose, DataStream.Opener opener)
       throws IOException {
+    String directory = Locations.parent(location);
+    boolean isUpload = Publishing.of(storage, job, directory) == Publishing.BY_UPLOAD;
     Environment.Running<Boolean> mark = startReserving(location);
-    if (!appearsAtClose) {
+    if (!appearsAtClose && !isUpload) {
       awaitReserved(mark, location);
     }
-    DataStream stream =
-        new DataStream(
-            location,
-            opener.open(),
-            () -> awaitReserved(mark, location),
-            size -> {
-              sizes.put(location, size);
-              openStreams.remove(location);
-            });
+    OutputStream out = isUpload ? storage.io().uploads(directory).orElseThrow().start(location) : opener.open(whileWritten(location));
+    DataStream stream = new DataStream(location, out, () -> awaitReserved(mark, location), size -> {
+      if (out instanceof Uploads.Output unfinished) {
+        uploads.put(location, unfinished.upload());
+      }
+      sizes.put(location, size);
+      openStreams.remove(location);
+    });
     openStreams.put(location, stream);
     return stream;
   }
@@ -121,7 +138,12 @@ public final class TaskWriter {
     if (open != null) {
       open.discard();
     }
-    storage.io().deleteFile(location);
+    Upload upload = uploads.remove(location);
+    if (upload != null) {
+      new Deleter(storage).cancel(List.of(upload));
+    } else {
+      storage.io().deleteFile(whileWritten(location));
+    }
     sizes.remove(location);
     return true;
   }
@@ -142,7 +164,8 @@ public final class TaskWriter {
       found.forEach(file -> written.add(file.location(), file.length()));
     }
     sizes.keySet().forEach(each -> sizeOf(each).ifPresent(size -> written.add(each, size)));
-    // A file that appeared just after its directory was deleted has no marker beside it.
+    uploads.values().forEach(written::add);
+ // A file that appeared just after its directory was deleted has no marker beside it.
     storage
         .parallel()
         .forEach(written.directories(), each -> marks.confirm(storage, job.covering(each), each));
@@ -161,12 +184,18 @@ public final class TaskWriter {
 
   private Report deleteAll() throws IOException {
     openStreams.values().forEach(DataStream::discard);
-    sizes.keySet().stream()
-        .filter(file -> file.startsWith("file:") && sizeOf(file).isEmpty())
-        .forEach(this::truncate);
-    Map<String, List<String>> byRoot =
-        sizes.keySet().stream()
-            .collect(groupingBy(file -> job.covering(Locations.parent(file)).root()));
+    new Deleter(storage).cancel(uploads.values());
+    Map<String, List<String>> byRoot = new HashMap<>();
+    for (String file : sizes.keySet()) {
+      String directory = Locations.parent(file);
+      Publishing way = Publishing.of(storage, job, directory);
+      if (file.startsWith("file:") && sizeOf(file).isEmpty()) {
+        truncate(way.whileWritten(file));
+      }
+      if (way != Publishing.BY_UPLOAD) {
+        byRoot.computeIfAbsent(job.covering(directory).root(), root -> new ArrayList<>()).add(way.whileWritten(file));
+      }
+    }
     Report report = new Report();
     for (List<String> ofOneStore : byRoot.values()) {
       DeleteSequence files = DeleteSequence.of(ofOneStore, Reason.LOSING_ATTEMPT);

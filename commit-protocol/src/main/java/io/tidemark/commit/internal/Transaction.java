@@ -32,7 +32,7 @@ import org.slf4j.LoggerFactory;
  */
 final class Transaction {
   private static final Logger LOG = LoggerFactory.getLogger(Transaction.class);
-  private static final String SILENT =
+  static final String SILENT =
       "it sent no heartbeat for so long that others may take it for dead";
 
   private final WriteContext context;
@@ -109,10 +109,13 @@ final class Transaction {
       throw new CannotCommit(SILENT);
     }
     Replacement replacement = Replacement.NONE;
+    Publication publication = new Publication(storage, job, files, heartbeat::isOutOfTouch);
     if (operation instanceof Operation.Append) {
       OutputCheck.ofAppend(storage, job, files, age);
+      publication.run();
     } else {
-      replacement = Replacement.prepare(storage, context.settings(), job, operation, files);
+      replacement = Replacement.prepare(storage, context.settings(), job, operation, files, publication);
+      publication.run();
       sync();
     }
     heartbeat.stopBeforeCommit();

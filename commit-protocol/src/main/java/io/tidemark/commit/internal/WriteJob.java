@@ -73,7 +73,9 @@ public final class WriteJob {
     Storage storage = context.storage();
     Stopwatch age = storage.stopwatch();
     Operation operation = request.operation();
-    JobSpec spec = markRoot(storage, request.spec(storage.environment().wallMs()));
+    JobSpec wanted = request.spec(storage.environment().wallMs());
+    Publishing.of(storage, wanted, wanted.output()); // A store that cannot do it is refused before any write.
+    JobSpec spec = markRoot(storage, wanted);
     Collection<String> places =
         operation instanceof Operation.Swap swap ? swap.directories() : operation.trees();
     for (JobSpec outside :

@@ -1,4 +1,6 @@
 package io.tidemark.commit.internal;
+import java.util.Optional;
+import io.tidemark.core.Uploads.Upload;
 
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.marker.CommitNotes;
@@ -16,6 +18,7 @@ public final class WrittenFiles implements Serializable {
 
   private final TreeMap<String, TreeMap<String, Long>> sizesByDirectory = new TreeMap<>();
 
+  private final TreeMap<String, String> ticketsByLocation = new TreeMap<>();
   private long rows = CommitNotes.UNKNOWN;
 
   public void countRows(long more) {
@@ -31,12 +34,28 @@ public final class WrittenFiles implements Serializable {
     sizesIn(Locations.parent(location)).put(Locations.name(location), size);
   }
 
+  /** For a file whose bytes wait in an unfinished upload. */
+  public void add(Upload upload) {
+    ticketsByLocation.put(upload.location(), upload.ticket());
+  }
+
+  public Optional<Upload> upload(String location) {
+    return Optional.ofNullable(ticketsByLocation.get(location)).map(ticket -> new Upload(location, ticket));
+  }
+
+  public List<Upload> uploads() {
+    return ticketsByLocation.entrySet().stream().map(each -> new Upload(each.getKey(), each.getValue())).toList();
+  }
+
   public void addAll(WrittenFiles other) {
     other.directories().forEach(directory -> addAll(other, directory));
   }
 
   void addAll(WrittenFiles other, String directory) {
     sizesIn(directory).putAll(other.in(directory));
+    if (!other.ticketsByLocation.isEmpty()) {
+      other.in(directory).keySet().forEach(name -> other.upload(Locations.child(directory, name)).ifPresent(this::add));
+    }
   }
 
   public Set<String> directories() {

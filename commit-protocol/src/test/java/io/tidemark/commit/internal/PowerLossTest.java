@@ -44,7 +44,7 @@ class PowerLossTest {
     String name = "part" + task.tag("file:" + partition);
     String file = "file:" + partition.resolve(name);
     try (OutputStream out =
-        task.create(file, false, storage.io().newOutputFile(file)::createOrOverwrite)) {
+        task.create(file, false, at -> storage.io().newOutputFile(at).createOrOverwrite())) {
       out.write('x');
     }
     Path checksum = Files.createFile(partition.resolve("." + name + ".crc"));

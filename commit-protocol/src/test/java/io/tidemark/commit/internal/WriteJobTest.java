@@ -169,7 +169,7 @@ class WriteJobTest {
     TaskWriter task = new TaskWriter(table.storage(), job.spec(), "0", new DirectoryMarks());
     String file = directory + "/part" + task.tag(directory);
     try (OutputStream out =
-        task.create(file, false, table.io.newOutputFile(file)::createOrOverwrite)) {
+        task.create(file, false, at -> table.io.newOutputFile(at).createOrOverwrite())) {
       out.write('x');
     }
     return task.finish();

@@ -1,4 +1,5 @@
 package io.tidemark.core.internal;
+import io.tidemark.core.Uploads;
 
 import io.tidemark.core.FileIO;
 import io.tidemark.core.FileInfo;
@@ -122,6 +123,18 @@ final class BoundedFileIO extends ForwardingFileIO {
   public void copy(FileInfo file, String location) throws IOException {
     try (Slot ignored = RequestSlots.take(location)) {
       super.copy(file, location);
+    }
+  }
+
+  @Override
+  public Optional<Uploads> uploads(String directory) throws IOException {
+    return super.uploads(directory).map(BoundedUploads::new);
+  }
+
+  @Override
+  public void rename(String file, String location) throws IOException {
+    try (Slot ignored = RequestSlots.take(location)) {
+      super.rename(file, location);
     }
   }
 

@@ -1,4 +1,5 @@
 package io.tidemark.core.internal;
+import io.tidemark.core.Uploads;
 
 import io.tidemark.core.FileIO;
 import io.tidemark.core.FileInfo;
@@ -91,6 +92,22 @@ public abstract class ForwardingFileIO implements FileIO {
   @Override
   public void copy(FileInfo file, String location) throws IOException {
     delegate.copy(file, location);
+  }
+
+  
+  @Override
+  public Optional<Uploads> uploads(String directory) throws IOException {
+    return delegate.uploads(directory);
+  }
+
+  @Override
+  public boolean hasCheapRename(String directory) throws IOException {
+    return delegate.hasCheapRename(directory);
+  }
+
+  @Override
+  public void rename(String file, String location) throws IOException {
+    delegate.rename(file, location);
   }
 
   @Override

@@ -40,7 +40,7 @@ public final class SettingKeys {
           Settings.RETAIN_REPLACED,
           Settings.AUTO_VACUUM,
           Settings.VACUUM_HORIZON,
-          Settings.DIRECT_WRITE,
+          Settings.DIRECT_WRITE, Settings.PUBLISH,
           Settings.RETAIN_HISTORY,
           Settings.CONFLICT_CHECK,
           Settings.OPTIMIZE_FILE_SIZE,

@@ -1,4 +1,5 @@
 package io.tidemark.core.internal;
+import java.util.Objects;
 
 import java.io.Serializable;
 import java.math.BigDecimal;
@@ -29,6 +30,7 @@ public record Settings(
   public static final String AUTO_VACUUM = "tidemark.vacuum.auto";
   public static final String VACUUM_HORIZON = "tidemark.vacuum.horizon";
   public static final String DIRECT_WRITE = "tidemark.direct-write";
+  public static final String PUBLISH = "tidemark.publish";
   private static final String SUCCESS_MARKER = "mapreduce.fileoutputcommitter.marksuccessfuljobs";
 
   /** Anything longer is taken for a mistake, such as milliseconds given as hours. */
@@ -59,7 +61,8 @@ public record Settings(
   }
 
   public static Settings from(Configuration conf) {
-    SettingKeys.warnOfIgnored(conf);
+    SettingKeys.warnOfIgnored(conf); publishesAtCommit(conf); // It travels in the label, but is checked with the others.
+
     return new Settings(
         duration(conf, RETAIN_REPLACED, DEFAULTS.retainReplaced),
         flag(conf, AUTO_VACUUM, DEFAULTS.autoVacuum),
@@ -79,6 +82,20 @@ public record Settings(
         false,
         retainHistory,
         conflictCheck);
+  }
+
+  /** Whether a job's files are to stay out of sight until it commits. */
+  public static boolean publishesAtCommit(Configuration conf) {
+    String value = Objects.requireNonNullElse(SettingKeys.get(conf, PUBLISH), "write");
+    boolean isAtCommit = switch (value.trim().toLowerCase(Locale.ROOT)) {
+      case "write" -> false;
+      case "commit" -> true;
+      default -> throw badValue(PUBLISH, value, "Use write or commit.");
+    };
+    if (isAtCommit && !flag(conf, DIRECT_WRITE, true)) {
+      throw badValue(PUBLISH, value, "It needs " + DIRECT_WRITE + ", so unset one of the two.");
+    }
+    return isAtCommit;
   }
 
   /** Unlike Hadoop's {@code getBoolean}, this refuses what is neither true nor false. */

@@ -132,7 +132,7 @@ public final class ConnectorChecks {
     JobSpec job = JobSpec.of(table, "1", Mode.APPEND, 0);
     TaskWriter task = new TaskWriter(new Storage(io, clock), job, "0", new DirectoryMarks());
     String file = table + "/part" + task.tag(table);
-    OutputStream out = task.create(file, false, io.newOutputFile(file)::createOrOverwrite);
+    OutputStream out = task.create(file, false, at -> io.newOutputFile(at).createOrOverwrite());
     out.write('x');
     io.deleteFile(marker); // The job has ended, and its markers are retired.
     clock.sleep(Duration.ofDays(8));

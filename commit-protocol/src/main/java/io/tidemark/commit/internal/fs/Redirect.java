@@ -132,8 +132,7 @@ public final class Redirect implements AutoCloseable {
   OutputStream create(String location, boolean overwrite, PlainCreate plain) throws IOException {
     String file = finalLocation(location);
     String name = Locations.name(file);
-    DataStream.Opener throughHadoop =
-        () -> plain.create(realFileSystem(file), new Path(file), overwrite);
+    DataStream.Opener throughHadoop = at -> plain.create(realFileSystem(at), new Path(at), overwrite);
     if (Names.isMarker(name)) {
       throw new IOException(Text.printable(name) + " is the name of a marker. Choose another.");
     }
@@ -153,7 +152,7 @@ public final class Redirect implements AutoCloseable {
     boolean appearsAtClose =
         file.startsWith("s3a:") && writer.storage().ioClass() == HadoopFileIO.class;
     return writer.create(
-        file, appearsAtClose, writer.storage().io().newOutputFile(file)::createOrOverwrite);
+        file, appearsAtClose, at -> writer.storage().io().newOutputFile(at).createOrOverwrite());
   }
 
   /** Any job may open a MapFile by hand, so it is known by its two files. */

@@ -1,4 +1,7 @@
 package io.tidemark.commit.internal.mapreduce;
+import static java.util.stream.Collectors.groupingBy;
+import io.tidemark.commit.internal.Publishing;
+import io.tidemark.core.internal.JobUploads;
 
 import io.tidemark.commit.internal.JobSpec;
 import io.tidemark.commit.internal.WrittenFiles;
@@ -55,7 +58,10 @@ final class OutputAudit {
     directories.add(job.output());
     List<Finding> findings = new ArrayList<>();
     findings.add(new Finding(silentTask().map(OutputAudit::noReport), false));
-    findings.addAll(storage.parallel().map(directories, this::audit));
+    Publishing way = Publishing.of(storage, job, job.root());
+    Map<String, List<FileInfo>> uploads = way != Publishing.BY_UPLOAD ? Map.of() : JobUploads.below(storage, job.root()).of(job.id()).stream()
+        .map(upload -> FileInfo.file(upload.location(), 0, 0)).collect(groupingBy(file -> Locations.parent(file.location())));
+    findings.addAll(storage.parallel().map(directories, each -> audit(each, way, uploads.getOrDefault(each, List.of()))));
     return new Finding(
         findings.stream().flatMap(each -> each.fault().stream()).findFirst(),
         findings.stream().anyMatch(Finding::hasLosers));
@@ -81,23 +87,24 @@ final class OutputAudit {
     return isAllowed ? Optional.empty() : Optional.of(silent.get(0));
   }
 
-  private Finding audit(String directory) throws IOException {
-    Set<String> unseen = new HashSet<>(reported.in(directory).keySet());
+  private Finding audit(String directory, Publishing way, List<FileInfo> uploads) throws IOException {
+    Set<String> unseen = new HashSet<>();
+    reported.in(directory).keySet().forEach(name -> unseen.add(way.whileWritten(Locations.child(directory, name))));
+    List<FileInfo> entries = new ArrayList<>(uploads);
+    entries.addAll(storage.io().listDirectory(directory));
     Optional<String> fault = Optional.empty();
     boolean hasLosers = false;
-    for (FileInfo entry : storage.io().listDirectory(directory)) {
+    for (FileInfo entry : entries) {
       Optional<AttemptName> writer = AttemptName.ofDataFile(entry.name(), job.id());
-      if (writer.isPresent() && !unseen.remove(entry.name())) {
+      if (writer.isPresent() && !unseen.remove(entry.location())) {
         hasLosers = true;
         fault = fault.or(() -> faultOfUnreported(entry, writer.get()));
       } else if (fault.isEmpty() && entry.name().equals(FileOutputCommitter.PENDING_DIR_NAME)) {
         fault = strayOutput(entry.location());
       }
     }
-    Optional<String> gone =
-        unseen.stream()
-            .findAny()
-            .map(name -> Locations.child(directory, name) + " was deleted while the job ran");
+    // Uploads need not be listed, and completing one shows whether it is there.
+ Optional<String> gone = unseen.stream().findAny().filter(file -> way != Publishing.BY_UPLOAD).map(file -> file + " was deleted while the job ran");
     return new Finding(fault.or(() -> gone), hasLosers);
   }
 

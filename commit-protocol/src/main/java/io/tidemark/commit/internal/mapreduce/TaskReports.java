@@ -1,4 +1,10 @@
 package io.tidemark.commit.internal.mapreduce;
+import java.io.OutputStream;
+import java.util.Properties;
+import java.util.ArrayList;
+import io.tidemark.commit.internal.Publishing;
+import java.io.InputStream;
+import io.tidemark.core.Uploads.Upload;
 
 import io.tidemark.commit.internal.JobSpec;
 import io.tidemark.commit.internal.WrittenFiles;
@@ -24,8 +30,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * The files in which task attempts tell their job what they wrote. Each has the shape of a record,
- * and lies in the root as {@code _staged_<id>_task-<attempt>}, which a vacuum keeps until the job
- * is decided.
+ * and lies in the root as {@code _staged_<id>_task-<attempt>}, which a vacuum keeps until the job is decided. The tickets of its unfinished uploads lie beside it.
  */
 final class TaskReports {
   private static final Logger LOG = LoggerFactory.getLogger(TaskReports.class);
@@ -45,6 +50,13 @@ final class TaskReports {
 
   /** "Exists" is success: only this attempt writes the name. */
   void write(AttemptName attempt, WrittenFiles files) throws IOException {
+    if (hasTickets()) {
+      Properties tickets = new Properties();
+      files.uploads().forEach(upload -> tickets.setProperty(upload.location(), upload.ticket()));
+      try (OutputStream out = storage.io().newOutputFile(ticketsOf(attempt)).createOrOverwrite()) {
+        tickets.store(out, null);
+      }
+    }
     Map<String, Entry> entries = new TreeMap<>();
     for (String directory : files.directories()) {
       entries.put(
@@ -85,20 +97,45 @@ final class TaskReports {
     for (CommitRecord report : storage.parallel().map(reports, this::read)) {
       report.entries().forEach((path, entry) -> add(path, entry, files));
     }
-    return files;
-  }
+    if (hasTickets()) {
+      for (Properties tickets : storage.parallel().map(reports, this::readTickets)) {
+        tickets.stringPropertyNames().forEach(location -> files.add(new Upload(location, tickets.getProperty(location))));
+      }
+    }
+    return files; }
 
   /** For a job that is decided. What is left harms nobody, and a vacuum removes it. */
   void delete(List<Report> reports) {
     try {
-      new Deleter(storage)
-          .delete(
-              reports.stream().map(report -> report.file().location()).toList(),
+      List<String> files = new ArrayList<>();
+      for (Report report : reports) {
+        files.add(report.file().location());
+        if (hasTickets()) {
+          files.add(ticketsOf(report.attempt()));
+        }
+      }
+      new Deleter(storage).delete(files,
               Reason.MARKER,
               List.of());
     } catch (IOException | RuntimeException e) {
       LOG.warn("Left the task reports of transaction {} for a vacuum", job.id(), e);
     }
+  }
+
+  private boolean hasTickets() throws IOException {
+    return Publishing.of(storage, job, job.root()) == Publishing.BY_UPLOAD;
+  }
+
+  private String ticketsOf(AttemptName attempt) {
+    return Locations.child(job.root(), Names.stagedPrefix(job.id()) + "uploads-" + attempt.label());
+  }
+
+  private Properties readTickets(Report report) throws IOException {
+    Properties tickets = new Properties();
+    try (InputStream in = storage.io().newInputFile(ticketsOf(report.attempt())).newStream()) {
+      tickets.load(in);
+    }
+    return tickets;
   }
 
   private CommitRecord read(Report report) throws IOException {

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param reverts the id of the transaction that it undoes
  * @param tree the path from the root to the tree that a static overwrite will replace
+ * @param publishesAtCommit whether its data files stay out of sight until it commits
  */
 public record Label(
     String operation,
@@ -16,9 +17,8 @@ public record Label(
     String userMetadata,
     String reverts,
     @Nullable WriteKey key,
-    @Nullable String tree)
-    implements Serializable {
-  public static final Label NONE = new Label("", new Author("", "", ""), "", "", null, null);
+    @Nullable String tree, boolean publishesAtCommit) implements Serializable {
+  public static final Label NONE = new Label("", new Author("", "", ""), "", "", null, null, false);
 
   public static final String OPTIMIZE = "optimize";
   public static final String TRUNCATE = "truncate";
@@ -31,19 +31,23 @@ public record Label(
   }
 
   public Label withOperation(String name) {
-    return new Label(name, author, userMetadata, reverts, key, tree);
+    return new Label(name, author, userMetadata, reverts, key, tree, publishesAtCommit);
   }
 
   public Label withKey(@Nullable WriteKey other) {
-    return new Label(operation, author, userMetadata, reverts, other, tree);
+    return new Label(operation, author, userMetadata, reverts, other, tree, publishesAtCommit);
   }
 
   public Label withTree(@Nullable String path) {
-    return new Label(operation, author, userMetadata, reverts, key, path);
+    return new Label(operation, author, userMetadata, reverts, key, path, publishesAtCommit);
+  }
+
+  public Label publishingAtCommit(boolean isSo) {
+    return new Label(operation, author, userMetadata, reverts, key, tree, isSo);
   }
 
   public Label reverting(String id) {
-    return new Label("revert", author, userMetadata, id, key, tree);
+    return new Label("revert", author, userMetadata, id, key, tree, publishesAtCommit);
   }
 
   /** Whether the job changes no row, so that any other may abort it. */

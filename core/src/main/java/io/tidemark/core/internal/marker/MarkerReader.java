@@ -178,8 +178,7 @@ public final class MarkerReader {
             "userMetadata",
             "reverts",
             "key",
-            "keyDir",
-            "tree" ->
+            "keyDir", "publish", "tree" ->
             texts.put(field, readString(field));
         case "keyVersion" -> keyVersion = readNumber(field);
         default -> json.skipChildren();
@@ -197,7 +196,7 @@ public final class MarkerReader {
         texts.containsKey("key")
             ? new WriteKey(text.apply("key"), keyVersion, text.apply("keyDir"))
             : null,
-        texts.get("tree"));
+        texts.get("tree"), text.apply("publish").equals("commit"));
   }
 
   private void readDirectories() throws IOException {

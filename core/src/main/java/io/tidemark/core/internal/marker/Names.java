@@ -24,6 +24,7 @@ public final class Names {
   private static final String COMMITTED = "_committed_";
   private static final String STAGED = "_staged_";
   private static final String CATALOG_LOCK = "_catalog_";
+  private static final String PENDING = "_data_";
   private static final String VACUUM_NOTE = "vacuum";
   private static final String ID_TAG = "-tid-";
   private static final String UUID = "\\p{XDigit}{8}(?:-\\p{XDigit}{4}){3}-\\p{XDigit}{12}";
@@ -75,6 +76,15 @@ public final class Names {
   public static boolean isCatalogLock(String name) {
     return isStaged(name)
         && name.startsWith(CATALOG_LOCK, STAGED.length() + stagedId(name).length());
+  }
+
+  /** The hidden name of a data file that shows only at its commit. It has no dot, so no {@code *.parquet} finds it. */
+  public static String pending(String id, String name) {
+    return STAGED + id + PENDING + name.replace("~", "~0").replace(".", "~1");
+  }
+
+  public static boolean isPending(String name) {
+    return isStaged(name) && name.startsWith(PENDING, STAGED.length() + stagedId(name).length());
   }
 
   public static boolean isStarted(String name) {

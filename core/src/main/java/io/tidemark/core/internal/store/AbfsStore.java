@@ -22,6 +22,11 @@ final class AbfsStore extends HdfsStore {
     return isHierarchical(directory);
   }
 
+  @Override
+  public boolean hasCheapRename(String directory) throws IOException {
+    return isHierarchical(directory);
+  }
+
   /** ABFS ignores setTimes, and an overwrite truncates first. */
   @Override
   public void touch(String location, Content content) throws IOException {

@@ -1,4 +1,5 @@
 package io.tidemark.core.internal.store;
+import java.io.UncheckedIOException;
 
 import io.tidemark.core.SeekableInputStream;
 import java.io.IOException;
@@ -8,6 +9,7 @@ import java.nio.channels.SeekableByteChannel;
 /** A local file's channel as a stream. */
 final class ChannelInput extends SeekableInputStream {
   private final SeekableByteChannel channel;
+  private long mark;
 
   ChannelInput(SeekableByteChannel channel) {
     this.channel = channel;
@@ -32,6 +34,25 @@ final class ChannelInput extends SeekableInputStream {
   @Override
   public int read(byte[] bytes, int offset, int length) throws IOException {
     return channel.read(ByteBuffer.wrap(bytes, offset, length));
+  }
+
+  @Override
+  public boolean markSupported() {
+    return true;
+  }
+
+  @Override
+  public void mark(int limit) {
+    try {
+      mark = position();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  @Override
+  public void reset() throws IOException {
+    seek(mark);
   }
 
   @Override

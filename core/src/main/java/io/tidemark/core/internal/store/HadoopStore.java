@@ -149,7 +149,7 @@ class HadoopStore extends AbstractStore {
         content.writeTo(out);
       }
       // Some renames replace a file, and all of them move into a directory.
-      renamed = !fs.exists(target) && rename(staged, target);
+      renamed = !fs.exists(target) && claim(staged, target);
       return renamed;
     } finally {
       if (!renamed) {
@@ -158,7 +158,7 @@ class HadoopStore extends AbstractStore {
     }
   }
 
-  private boolean rename(Path staged, Path target) throws IOException {
+  private boolean claim(Path staged, Path target) throws IOException {
     IOException conflict = null;
     try {
       if (fs.rename(staged, target)) {

@@ -1,4 +1,5 @@
 package io.tidemark.core.internal.store;
+import java.nio.file.StandardCopyOption;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
@@ -184,6 +185,25 @@ final class LocalStore extends AbstractStore {
       paths.add(path(file));
     }
     LocalSync.all(paths);
+  }
+
+  @Override
+  public boolean hasCheapRename(String directory) {
+    return true;
+  }
+
+  @Override
+  public void rename(String file, String location) throws IOException {
+    Path from = path(file);
+    Path to = path(location);
+    try {
+      Files.move(from, to, StandardCopyOption.ATOMIC_MOVE);
+    } catch (NoSuchFileException e) {
+      throw new FileNotFoundException(file);
+    }
+    if (Files.exists(LocalWrites.checksumOf(from))) {
+      Files.move(LocalWrites.checksumOf(from), LocalWrites.checksumOf(to), StandardCopyOption.ATOMIC_MOVE);
+    }
   }
 
   @Override

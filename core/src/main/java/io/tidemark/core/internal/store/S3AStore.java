@@ -1,4 +1,6 @@
 package io.tidemark.core.internal.store;
+import java.util.Optional;
+import io.tidemark.core.Uploads;
 
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.SeekableInputStream;
@@ -153,6 +155,11 @@ final class S3AStore extends HadoopStore {
     if (requests == null || !requests.copy(path(file.location()), file.length(), path(location))) {
       super.copy(file, location);
     }
+  }
+
+  @Override
+  public Optional<Uploads> uploads(String directory) throws IOException {
+    return S3Uploads.suits(fs) ? Optional.of(new S3Uploads(fs)) : Optional.empty();
   }
 
   @Override

@@ -25,13 +25,16 @@ public final class TaskFiles implements AutoCloseable {
    * in the end.
    */
   public String place(String directory, String name, boolean getsRows) throws IOException {
-    if (directWrite && Redirect.isObjectStore(directory)) {
+    if (writer.publishesAtCommit() || (directWrite && Redirect.isObjectStore(directory))) {
       if (redirect.isEmpty()) {
         redirect = Redirect.open(writer, conf);
       }
       if (redirect.isPresent()) {
         return Locations.child(redirect.get().mount(directory), name);
       }
+    }
+    if (writer.publishesAtCommit()) {
+      throw new IOException("Another copy of Tidemark serves the scheme 'tidemark' in this JVM, so files cannot be kept out of sight. Keep one copy of its jar on the classpath.");
     }
     String location = Locations.child(directory, name);
     if (getsRows) {

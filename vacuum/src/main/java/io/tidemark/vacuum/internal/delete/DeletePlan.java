@@ -27,7 +27,7 @@ public record DeletePlan(
     addRemarks(report);
     for (DeleteSequence sequence : sequences) {
       sequence.aborts().forEach(abort -> report.aborted(abort.job().id()));
-      sequence.files().forEach(report::deleted);
+      sequence.uploads().values().forEach(report::deleted); sequence.files().forEach(report::deleted);
       sequence.followUps().forEach(each -> each.deletes().ifPresent(report::deleted));
     }
     return report;

@@ -1,4 +1,6 @@
 package io.tidemark.vacuum.internal.delete;
+import java.util.LinkedHashMap;
+import io.tidemark.core.Uploads.Upload;
 
 import io.tidemark.core.FileInfo;
 import io.tidemark.read.internal.snapshot.Job;
@@ -36,6 +38,7 @@ public final class DeleteSequence {
 
   private final List<Abort> aborts = new ArrayList<>();
   private final Map<Stage, List<DeletedFile>> byStage = new EnumMap<>(Stage.class);
+  private final Map<Upload, DeletedFile> uploads = new LinkedHashMap<>();
   private final List<FollowUp> followUps = new ArrayList<>();
   private final List<String> warnings = new ArrayList<>();
   private boolean isHeld;
@@ -53,6 +56,11 @@ public final class DeleteSequence {
 
   public void add(FileInfo file, Reason reason) {
     add(Stage.FILES, file, reason);
+  }
+
+  /** Unfinished uploads are cancelled before the first stage. */
+  public void cancel(Collection<Upload> unfinished, Reason reason) {
+    unfinished.forEach(upload -> uploads.put(upload, new DeletedFile(upload.location(), reason, 0)));
   }
 
   public void addMarker(Stage stage, @Nullable FileInfo marker) {
@@ -101,7 +109,9 @@ public final class DeleteSequence {
     return byStage.values().stream().flatMap(List::stream);
   }
 
-  List<Abort> aborts() {
+  Map<Upload, DeletedFile> uploads() { return uploads; }
+
+ List<Abort> aborts() {
     return aborts;
   }
 

@@ -1,4 +1,6 @@
 package io.tidemark.vacuum.internal.delete;
+import java.util.concurrent.ConcurrentHashMap;
+import io.tidemark.core.Uploads.Upload;
 
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.EngineMetadata;
@@ -49,13 +51,24 @@ public final class Deleter {
         .check();
   }
 
+  /** The same for unfinished uploads. */
+  public void cancel(Collection<Upload> uploads) throws IOException {
+    DeleteSequence sequence = new DeleteSequence();
+    sequence.cancel(uploads, Reason.UNCOMMITTED);
+    Report report = new Report();
+    cancelUploads(List.of(sequence), report);
+    report.check();
+  }
+
   /** A sequence that meets a failure stops there. The others go on. */
   public Report run(DeletePlan plan, Report report) throws IOException {
     plan.addRemarks(report);
     Aborter aborter = new Aborter(storage, plan.age());
     List<Environment.Step> writes = new ArrayList<>();
     List<DeleteSequence> going = afterAborts(plan, aborter, writes, report);
-    for (DeleteSequence.Stage stage : DeleteSequence.Stage.values()) {
+    Set<Upload> open = cancelUploads(going, report);
+ going.removeIf(each -> each.uploads().keySet().stream().anyMatch(open::contains));
+ for (DeleteSequence.Stage stage : DeleteSequence.Stage.values()) {
       Set<String> failed = deleteStage(going, stage, report);
       going.removeIf(
           each -> each.at(stage).stream().anyMatch(file -> failed.contains(file.location())));
@@ -100,6 +113,22 @@ public final class Deleter {
       }
     }
     return going;
+  }
+
+  /** Returns the uploads that stay. */
+  private Set<Upload> cancelUploads(List<DeleteSequence> sequences, Report report) throws IOException {
+    Map<Upload, IOException> failures = new ConcurrentHashMap<>();
+    storage.parallel().forEach(sequences.stream().flatMap(each -> each.uploads().entrySet().stream()).toList(), each -> {
+      Upload upload = each.getKey();
+      try {
+        storage.io().uploads(Locations.parent(upload.location())).orElseThrow().cancel(upload);
+        report.deleted(each.getValue());
+      } catch (IOException e) {
+        failures.put(upload, e);
+      }
+    });
+    failures.forEach((upload, cause) -> report.failed(Map.of(upload.location(), cause)));
+    return failures.keySet();
   }
 
   /** Returns the files that stay. */

@@ -1,4 +1,5 @@
 package io.tidemark.vacuum.internal.job;
+import io.tidemark.core.Uploads.Upload;
 
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.EngineMetadata;
@@ -118,7 +119,8 @@ public final class InventoryTaker {
             .toList();
     FileOwners owners = new FileOwners(view, jobs, otherTables);
     Aborter aborter = new Aborter(storage, view.age());
-    List<Inventory.Item> items =
+    UnpublishedFiles unpublished = UnpublishedFiles.of(storage, view, jobs);
+ List<Inventory.Item> items =
         storage
             .parallel()
             .map(
@@ -127,7 +129,7 @@ public final class InventoryTaker {
                   List<FileInfo> files = owners.uncommittedFiles(job);
                   JobStatus status = JobStatus.of(storage, view, job, files, now, retention);
                   return new Inventory.Item(
-                      status, foresee(aborter, status), files, streamingLogs(view, job));
+                      status, foresee(aborter, status), files, UnpublishedFiles.hiddenNames(view, job), unpublished.uploads(job), streamingLogs(view, job));
                 });
     return new Inventory(view, now, retention, items, owners, otherTables);
   }

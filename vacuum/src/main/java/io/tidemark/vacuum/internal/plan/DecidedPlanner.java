@@ -39,8 +39,7 @@ final class DecidedPlanner extends JobPlanner {
    * Adds the files that may go now. The sequence is held if the markers would still hide others.
    */
   DeleteSequence planFiles(Retention retention) {
-    Reason reason = record.isCommitted() ? Reason.LOSING_ATTEMPT : Reason.UNCOMMITTED;
-    item.uncommitted().forEach(file -> deletes.add(file, reason));
+    planUncommitted(record.isCommitted() ? Reason.LOSING_ATTEMPT : Reason.UNCOMMITTED);
     boolean isDue =
         inventory.now().isOlder(decision.decidedMs(), retention.ofReplacedFiles(record));
     for (Marks marks : job.marks()) {

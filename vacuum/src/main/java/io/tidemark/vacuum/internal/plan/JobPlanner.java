@@ -27,9 +27,16 @@ class JobPlanner {
   /** For a dead job: aborts it, deletes its files, and puts back the flags that it took away. */
   DeleteSequence planAbort(DeleteSequence.Abort abort) {
     deletes.abortFirst(abort);
-    item.uncommitted().forEach(file -> deletes.add(file, Reason.UNCOMMITTED));
+    planUncommitted(Reason.UNCOMMITTED);
     planHeldFlags((marks, held) -> true);
     return deletes;
+  }
+
+  /** Adds all that the job wrote and did not commit, in sight or not. It must be decided by then. */
+  void planUncommitted(Reason reason) {
+    item.uncommitted().forEach(file -> deletes.add(file, reason));
+    item.pending().forEach(file -> deletes.add(file, reason));
+    deletes.cancel(item.uploads(), reason);
   }
 
   /** Adds the files that the job replaced in one directory. Says whether they all go, if any do. */

@@ -44,7 +44,8 @@ public final class PurgePlanner {
       if (item.isToBeAborted()) {
         deletes.abortFirst(exclusive.abortOf(job));
       }
-      job.marks().forEach(marks -> claim(marks.directory()));
+      deletes.cancel(item.uploads(), Reason.UNCOMMITTED);
+ job.marks().forEach(marks -> claim(marks.directory()));
       deletes.retire(job.marks(), job instanceof Job.Decided ? job.root() : null);
       addUntaggedFiles(job, named);
     }

@@ -76,11 +76,11 @@ public final class VacuumPlanner {
     List<DeleteSequence> sequences = new ArrayList<>();
     Map<String, DeleteSequence> abortingById = new HashMap<>();
     Set<String> undecided = new HashSet<>();
-    Set<FileInfo> unfinished = new HashSet<>();
+    Set<FileInfo> ofTheirJobs = new HashSet<>();
     for (Inventory.Item item : items) {
       DeleteSequence sequence = plan(item);
       sequences.add(sequence);
-      unfinished.addAll(inventory.unfinishedSteps(item.job()));
+      ofTheirJobs.addAll(inventory.unfinishedSteps(item.job())); ofTheirJobs.addAll(item.pending());
       if (item.isToBeAborted()) {
         abortingById.put(item.job().id(), sequence);
       } else if (item.status().state().isOpen() || item.status().state() == JobState.COPIED) {
@@ -95,7 +95,7 @@ public final class VacuumPlanner {
         String id = Names.stagedId(file.name());
         if (isKnownId.test(id)
             && !undecided.contains(id)
-            && !unfinished.contains(file)
+            && !ofTheirJobs.contains(file)
             && inventory.now().isOlder(file.modifiedMs(), Lifetimes.DEAD_JOB)) {
           abortingById.getOrDefault(id, scratch).add(file, Reason.MARKER);
         }

@@ -1,0 +1,115 @@
+package io.tidemark.core.internal.store;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+import java.io.FileNotFoundException;
+import org.apache.hadoop.fs.BBPartHandle;
+import org.apache.hadoop.fs.CommonPathCapabilities;
+import org.apache.hadoop.util.functional.FutureIO;
+import java.util.ArrayList;
+import org.apache.hadoop.fs.RemoteIterator;
+import java.nio.ByteBuffer;
+import org.apache.hadoop.fs.BBUploadHandle;
+import org.apache.hadoop.fs.PartHandle;
+import java.util.List;
+import java.util.HashMap;
+import java.io.IOException;
+import io.tidemark.core.Uploads.Upload;
+import java.util.stream.Stream;
+import io.tidemark.core.Uploads;
+import java.util.Map;
+import org.apache.hadoop.fs.MultipartUploader;
+import org.apache.hadoop.fs.UploadHandle;
+import io.tidemark.core.internal.Locations;
+
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.s3a.S3AFileSystem;
+import software.amazon.awssdk.services.s3.model.MultipartUpload;
+import java.util.Base64;
+/** S3's multipart uploads, through Hadoop's uploader. A ticket is the upload's handle, and then those of its parts. */
+final class S3Uploads implements Uploads {
+  private static final String SEPARATOR = ",";
+
+  private final FileSystem fs;
+
+  S3Uploads(FileSystem fs) {
+    this.fs = fs;
+  }
+
+  /** Not with client-side encryption, nor if multipart uploads are turned off. */
+  static boolean suits(FileSystem fs) throws IOException {
+    return fs.hasPathCapability(new Path("/"), CommonPathCapabilities.FS_MULTIPART_UPLOADER);
+  }
+
+  static String ticket(UploadHandle upload, List<PartHandle> parts) {
+    return Stream.concat(Stream.of(upload.toByteArray()), parts.stream().map(PartHandle::toByteArray))
+        .map(Base64.getEncoder()::encodeToString)
+        .collect(joining(SEPARATOR));
+  }
+
+  @Override
+  public Output start(String location) throws IOException {
+    return new S3UploadStream(location, path(location), uploader(location), fs.getConf());
+  }
+
+  @Override
+  public void complete(Upload upload) throws IOException {
+    List<ByteBuffer> handles = handles(upload);
+    Map<Integer, PartHandle> parts = new HashMap<>();
+    for (int number = 1; number < handles.size(); number++) {
+      parts.put(number, BBPartHandle.from(handles.get(number)));
+    }
+    try (MultipartUploader uploader = uploader(upload.location())) {
+      FutureIO.awaitFuture(uploader.complete(BBUploadHandle.from(handles.get(0)), path(upload.location()), parts));
+    }
+  }
+
+  @Override
+  public void cancel(Upload upload) throws IOException {
+    try (MultipartUploader uploader = uploader(upload.location())) {
+      cancel(uploader, BBUploadHandle.from(handles(upload).get(0)), path(upload.location()));
+    }
+  }
+
+  static void cancel(MultipartUploader uploader, UploadHandle upload, Path path) throws IOException {
+    try {
+      FutureIO.awaitFuture(uploader.abort(upload, path));
+    } catch (FileNotFoundException ended) {
+      // It is complete, or cancelled already.
+    }
+  }
+
+  @Override
+  public List<Upload> below(String directory) throws IOException {
+    String key = ((S3AFileSystem) fs).pathToKey(path(directory));
+    String prefix = key.isEmpty() ? "" : key + "/";
+    List<Upload> found = list(prefix, directory, prefix);
+    // MinIO lists the uploads of one whole key or of the whole bucket, and none by a prefix.
+    return found.isEmpty() && !prefix.isEmpty() && !S3Endpoint.of(fs).isAmazon() ? list("", directory, prefix) : found;
+  }
+
+  private List<Upload> list(String asked, String directory, String prefix) throws IOException {
+    List<Upload> found = new ArrayList<>();
+    RemoteIterator<MultipartUpload> listed = ((S3AFileSystem) fs).listUploads(asked);
+    while (listed.hasNext()) {
+      MultipartUpload each = listed.next();
+      if (each.key().startsWith(prefix)) {
+        UploadHandle handle = BBUploadHandle.from(ByteBuffer.wrap(each.uploadId().getBytes(UTF_8)));
+        found.add(new Upload(Locations.child(directory, each.key().substring(prefix.length())), ticket(handle, List.of())));
+      }
+    }
+    return found;
+  }
+
+  private static List<ByteBuffer> handles(Upload upload) {
+    return Stream.of(upload.ticket().split(SEPARATOR, -1)).map(Base64.getDecoder()::decode).map(ByteBuffer::wrap).toList();
+  }
+
+  private MultipartUploader uploader(String location) throws IOException {
+    return fs.createMultipartUploader(path(location)).build();
+  }
+
+  private Path path(String location) {
+    return fs.makeQualified(StorePaths.path(location));
+  }
+}

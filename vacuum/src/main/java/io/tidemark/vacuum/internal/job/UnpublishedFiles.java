@@ -1,0 +1,65 @@
+package io.tidemark.vacuum.internal.job;
+import io.tidemark.core.internal.marker.Names;
+import io.tidemark.core.FileInfo;
+import java.util.List;
+import io.tidemark.core.internal.Storage;
+import java.util.HashMap;
+import io.tidemark.read.internal.snapshot.View;
+import java.util.Objects;
+import java.io.IOException;
+import java.util.Map;
+import io.tidemark.core.internal.JobUploads;
+import io.tidemark.read.internal.snapshot.Marks;
+
+import io.tidemark.core.Uploads.Upload;
+import io.tidemark.read.internal.snapshot.Job;
+/** Finds what jobs that publish at their commit have written and not shown. Other jobs cost no listing. */
+final class UnpublishedFiles {
+  private final Map<String, JobUploads> byRoot = new HashMap<>();
+
+  private UnpublishedFiles() {}
+
+  static UnpublishedFiles of(Storage storage, View view, List<Job> jobs) throws IOException {
+    // Whoever works on a part of a table leaves the uploads of the rest alone.
+    List<Job> inSight = jobs.stream().filter(job -> view.listing().directory(job.root()) != null).toList();
+    List<String> roots = storage.parallel()
+        .map(inSight, job -> mayHaveUploads(storage, job) ? List.of(job.root()) : List.<String>of())
+        .stream().flatMap(List::stream).distinct().toList();
+    UnpublishedFiles found = new UnpublishedFiles();
+    List<JobUploads> uploads = storage.parallel().map(roots, root -> JobUploads.below(storage, root));
+    for (int i = 0; i < roots.size(); i++) {
+      found.byRoot.put(roots.get(i), uploads.get(i));
+    }
+    return found;
+  }
+
+  List<Upload> uploads(Job job) {
+    JobUploads below = byRoot.get(job.root());
+    return below == null ? List.of() : below.of(job.id());
+  }
+
+  static List<FileInfo> hiddenNames(View view, Job job) {
+    String prefix = Names.pending(job.id(), "");
+    return job.marks().stream()
+        .map(marks -> view.listing().directory(marks.directory()))
+        .filter(Objects::nonNull)
+        .flatMap(listed -> listed.hiddenFiles().subMap(prefix, prefix + Character.MAX_VALUE).values().stream())
+        .toList();
+  }
+
+  private static boolean mayHaveUploads(Storage storage, Job job) throws IOException {
+    if (job instanceof Job.Decided decided && decided.decision().record().isCommitted()) {
+      return decided.decision().record().label().publishesAtCommit();
+    }
+    if (job instanceof Job.Foreign || storage.io().uploads(job.root()).isEmpty()) {
+      return false;
+    }
+    for (Marks marks : job.marks()) {
+      FileInfo started = marks.started();
+      if (started != null && marks.directory().equals(job.root())) {
+        return storage.ledger().readStarted(started).filter(body -> body.label().publishesAtCommit()).isPresent();
+      }
+    }
+    return false;
+  }
+}
