@@ -1,4 +1,5 @@
 package io.tidemark.it.once;
+import org.junit.jupiter.params.provider.ValueSource;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -94,6 +95,37 @@ class SinkTest {
     run(session, 1, writer -> writer.option("table", t));
     assertThat(Catalogs.rows(session, "TABLE " + t)).containsExactly("0 0", "1 1");
     assertThat(Catalogs.entry(session, t).provider().get()).isEqualTo("orc");
+  }
+
+  @Test
+  void aTableThatTheCatalogHasForgottenKeepsItsRows() throws Exception {
+    String t = Catalogs.newName();
+    for (int batch = 0; batch < 2; batch++) {
+      spark.sql("DROP TABLE IF EXISTS " + t);
+      run(spark, batch, writer -> writer.partitionBy("p").option("table", t).option("path", output.location()));
+    }
+
+    assertThat(Catalogs.rows(spark, "TABLE " + t)).containsExactly("0 0", "1 1");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void completeModeReplacesEveryPartitionAndNoDefinition(boolean isTable) throws Exception {
+    String t = Catalogs.newName();
+    spark.conf().set("spark.sql.sources.partitionOverwriteMode", "dynamic");
+    spark.sql("CREATE TABLE %s (id BIGINT, p BIGINT) USING parquet PARTITIONED BY (p) COMMENT 'mine' LOCATION '%s'".formatted(t, output.location()));
+    for (int batch = 0; batch < 2; batch++) {
+      input.put(batch + ".json", "{\"id\": 7}");
+      spark.readStream().schema("id BIGINT").json(input.location())
+          .groupBy().agg(functions.count("id").as("p"), functions.sum("id").as("id"))
+          .writeStream().format("tidemark").outputMode("complete").partitionBy("p")
+          .option(isTable ? "table" : "path", isTable ? t : output.location())
+          .option("checkpointLocation", checkpoint.location()).trigger(Trigger.AvailableNow()).start().awaitTermination();
+    }
+
+    assertThat(Rows.plainIds(output)).containsExactly(14L);
+    assertThat(output.files()).filteredOn(file -> file.startsWith("_tidemark/")).hasSize(1);
+    assertThat(Catalogs.entry(spark, t).comment().get()).isEqualTo("mine");
   }
 
   @Test

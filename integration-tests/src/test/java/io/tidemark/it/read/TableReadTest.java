@@ -1,4 +1,5 @@
 package io.tidemark.it.read;
+import io.tidemark.it.fixtures.Rows;
 
 import static io.tidemark.it.fixtures.S3Request.Kind.LIST;
 import static io.tidemark.it.read.Data.ids;
@@ -154,11 +155,12 @@ class TableReadTest {
   }
 
   @Test
-  void sparkStillRefusesToOverwriteATableThatItReads() {
+  void aTableMayBeOverwrittenFromItself() {
     create(false);
 
-    assertThatThrownBy(() -> spark.sql("INSERT OVERWRITE t SELECT * FROM t"))
-        .hasMessageContaining("UNSUPPORTED_OVERWRITE");
+    spark.sql("INSERT OVERWRITE t SELECT id + 1, p FROM t");
+
+    assertThat(Rows.ids(spark.table("t"))).containsExactly(1L, 2L);
   }
 
   private void create(boolean partitioned) {

@@ -1,4 +1,5 @@
 package io.tidemark.spark.internal.catalog;
+import java.util.Collection;
 
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
@@ -117,16 +118,17 @@ public final class CatalogPartitions {
   void dropIfUnused(Map<String, String> partitions, Storage storage) throws IOException {
     Map<String, String> unused = new TreeMap<>(partitions);
     unused.keySet().removeAll(inUse(partitions, storage));
-    if (!unused.isEmpty()) {
-      catalog.dropPartitions(
-          table.identifier(),
-          Scala.seq(unused.keySet().stream().map(PartitioningUtils::parsePathFragment).toList()),
-          /* ignoreIfNotExists= */ true,
-          /* purge= */ false,
-          /* retainData= */ true);
+    if (!unused.isEmpty()) { drop(unused.keySet());
       // A job that came in between may have found its partition still there.
       unused.keySet().retainAll(inUse(unused, storage));
       add(unused);
+    }
+  }
+
+  /** It deletes nothing. */
+  void drop(Collection<String> paths) {
+    if (!paths.isEmpty()) {
+      catalog.dropPartitions(table.identifier(), Scala.seq(paths.stream().map(PartitioningUtils::parsePathFragment).toList()), /* ignoreIfNotExists= */ true, /* purge= */ false, /* retainData= */ true);
     }
   }
 

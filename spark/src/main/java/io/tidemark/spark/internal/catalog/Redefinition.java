@@ -79,12 +79,15 @@ public final class Redefinition implements CatalogStep {
     return new CatalogNote(
             Map.of(),
             Map.of(),
-            now.map(
-                table ->
-                    StoredTable.of(
-                        table, new CatalogPartitions(session, table).custom(Map.of()), conf)),
+            now.map(table -> stored(table, conf)),
             Optional.of(StoredTable.of(definition, customPartitions, conf)))
         .text();
+  }
+
+  private StoredTable stored(CatalogTable table, SQLConf conf) {
+    CatalogPartitions partitions = new CatalogPartitions(session, table);
+    StoredTable stored = StoredTable.of(table, partitions.custom(Map.of()), conf);
+    return partitions.areTracked() ? stored.withPartitions(partitions.paths(Map.of())) : stored;
   }
 
   @Override

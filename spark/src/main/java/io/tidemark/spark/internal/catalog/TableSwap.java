@@ -1,4 +1,13 @@
 package io.tidemark.spark.internal.catalog;
+import java.util.Set;
+import io.tidemark.core.internal.Storage;
+import io.tidemark.spark.internal.definition.StoredTable;
+import io.tidemark.core.FileInfo;
+import java.util.HashMap;
+import java.util.ArrayList;
+import java.io.IOException;
+import io.tidemark.core.internal.marker.Names;
+import java.util.List;
 
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Text;
@@ -132,7 +141,9 @@ public final class TableSwap {
     catalog.refreshTable(name);
   }
 
-  private void addPartitions(Map<String, String> custom) {
+  private void addPartitions(Map<String, String> special) {
+    Map<String, String> custom = new HashMap<>(special);
+    custom.values().removeIf(StoredTable.LEFT_OUT::equals);
     CatalogTable table = Definitions.find(session, name).orElseThrow();
     if (table.partitionColumnNames().nonEmpty()
         && session.sessionState().conf().manageFilesourcePartitions()) {
@@ -142,17 +153,21 @@ public final class TableSwap {
       }
       new PartitionRepair(session, new RepairTableCommand(name, true, false, "MSCK REPAIR TABLE"))
           .run();
+      new CatalogPartitions(session, table).drop(special.keySet().stream().filter(path -> !custom.containsKey(path)).toList());
     }
   }
 
   /** As in stock Spark, a managed table that moves leaves nothing behind. */
-  private static boolean takesItsFiles(
-      CatalogTable old, CatalogTable definition, boolean retainsFiles) {
+  private boolean takesItsFiles(CatalogTable old, CatalogTable definition, boolean retainsFiles) {
     String from = Definitions.location(old).orElseThrow();
     String to = Definitions.location(definition).orElseThrow();
-    if (Pending.of(old).orElseThrow().role() != Pending.Role.OLD_MANAGED
-        || Locations.isWithin(from, to)
-        || Locations.isWithin(to, from)) {
+    if (Pending.of(old).orElseThrow().role() != Pending.Role.OLD_MANAGED || from.equals(to)) {
+      return false;
+    }
+    List<String> directories = new ArrayList<>(new CatalogPartitions(session, old).custom(Map.of()).values());
+    directories.add(from);
+    if (directories.stream().anyMatch(each -> Locations.isWithin(each, to) || Locations.isWithin(to, each) || showsTheJob(each, old))) {
+      LOG.warn("The table has moved from {}. Nothing more is deleted there, since its old and new directories overlap.", Text.printable(from));
       return false;
     }
     if (retainsFiles) {
@@ -161,6 +176,22 @@ public final class TableSwap {
           Text.printable(from));
     }
     return !retainsFiles;
+  }
+
+  /** One directory may have two names, as through a link. */
+  private boolean showsTheJob(String directory, CatalogTable table) {
+    Set<String> markers = Set.of(Names.started(job.id()), Names.committed(job.id()));
+    List<FileInfo> found = new ArrayList<>();
+    try {
+      Storage.of(session.sessionState().newHadoopConfWithOptions(table.storage().properties())).io().listPrefix(directory, file -> {
+        if (markers.contains(file.name())) {
+          found.add(file);
+        }
+      });
+    } catch (IOException e) {
+      throw Scala.rethrow(e);
+    }
+    return !found.isEmpty();
   }
 
   private void dropAside(boolean withItsFiles) {

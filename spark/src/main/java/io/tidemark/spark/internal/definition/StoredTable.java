@@ -1,4 +1,9 @@
 package io.tidemark.spark.internal.definition;
+import java.util.stream.Stream;
+import java.util.Set;
+import org.apache.spark.sql.catalyst.catalog.ExternalCatalogUtils;
+import java.util.Collection;
+import java.util.Optional;
 
 import io.tidemark.spark.internal.SparkSettings;
 import io.tidemark.spark.internal.shim.CaseClasses;
@@ -21,7 +26,10 @@ import scala.collection.immutable.Seq;
 
 /** A table's definition in a record. */
 public record StoredTable(Metadata json) {
-  private static final List<String> TEXTS = List.of("provider", "comment", "collation");
+  /** In place of a custom location: the catalog is not to have this partition, though its directory has files. */
+ public static final String LEFT_OUT = "-";
+
+ private static final List<String> TEXTS = List.of("provider", "comment", "collation");
   private static final List<String> STORAGE_TEXTS = List.of("inputFormat", "outputFormat", "serde");
 
   /**
@@ -50,6 +58,22 @@ public record StoredTable(Metadata json) {
                     .putStringArray("bucketColumns", array(buckets.bucketColumnNames()))
                     .putStringArray("sortColumns", array(buckets.sortColumnNames())));
     return new StoredTable(json.build());
+  }
+
+  /** With the paths of the partitions that the catalog has. */
+  public StoredTable withPartitions(Collection<String> paths) {
+    return new StoredTable(new MetadataBuilder().withMetadata(json).putStringArray("partitions", paths.toArray(String[]::new)).build());
+  }
+
+  /** Empty if the catalog keeps no list of them. */
+  public Optional<Set<String>> partitions() {
+    return json.contains("partitions") ? Optional.of(Set.copyOf(Scala.list(names("partitions")))) : Optional.empty();
+  }
+
+  /** Whether a path from the table's directory names each of its partition columns. */
+  public boolean isPartition(String path) {
+    return Stream.of(path.split("/", -1)).map(segment -> ExternalCatalogUtils.unescapePathName(segment.replaceFirst("(?s)=.*|^[^=]*$", ""))).toList()
+        .equals(Scala.list(names("partitionColumns")));
   }
 
   /** With its database. */

@@ -1,4 +1,7 @@
 package io.tidemark.spark.internal.replace;
+import org.apache.spark.sql.execution.command.ExplainCommand;
+import io.tidemark.spark.internal.shim.CaseClasses;
+import java.util.Map;
 
 import io.tidemark.spark.internal.Installation;
 import io.tidemark.spark.internal.read.Formats;
@@ -33,6 +36,9 @@ final class ReplaceStatements implements UnaryOperator<LogicalPlan> {
   public LogicalPlan apply(LogicalPlan plan) {
     if (!plan.containsPattern(TreePattern.COMMAND())) {
       return plan;
+    }
+    if (plan instanceof ExplainCommand explain && explain.logicalPlan() instanceof ReplaceTableAsSelect) {
+      return CaseClasses.copyNode(plan, Map.of("logicalPlan", apply(explain.logicalPlan())));
     }
     return plan.resolveOperators(
         Scala.everywhere(

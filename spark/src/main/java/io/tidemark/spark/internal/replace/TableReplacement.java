@@ -171,7 +171,7 @@ final class TableReplacement {
             old,
             definition,
             Map.of(),
-            unchangedSinceNow(old, directory, context.storage()));
+            TableMove.check(create.query(), old, directory, context.storage()));
     LogicalPlan insert = insert(directory, staysAsItIs ? old : Optional.empty());
     new Replacing(
             old.filter(table -> !Definitions.fits(table, definition)).isPresent(),
@@ -218,35 +218,7 @@ final class TableReplacement {
     }
   }
 
-  /**
-   * If the table moves, the commit cannot spare what is appended at the old place after the query
-   * has read it.
-   */
-  private Redefinition.Check unchangedSinceNow(
-      Optional<CatalogTable> old, String directory, Storage storage) throws IOException {
-    String from =
-        old.flatMap(Definitions::location).filter(each -> !each.equals(directory)).orElse(null);
-    if (from == null
-        || !create
-            .query()
-            .exists(
-                node ->
-                    node instanceof LogicalRelation relation
-                        && relation
-                            .catalogTable()
-                            .exists(table -> table.identifier().equals(definition.identifier())))) {
-      return job -> {};
-    }
-    List<FileInfo> read = Selection.tree(from).snapshot(storage).files();
-    return job -> {
-      View now = Selection.tree(from).withRecords().snapshot(storage);
-      if (!now.files().equals(read)
-          || now.jobs().stream().anyMatch(Job.Undecided.class::isInstance)) {
-        throw new CannotCommit(
-            "another job has written to %s, which it was moving the table from".formatted(from));
-      }
-    };
-  }
+  
 
   private LogicalPlan insert(String directory, Optional<CatalogTable> table) {
     SQLConf conf = session.sessionState().conf();
@@ -275,7 +247,7 @@ final class TableReplacement {
         Formats.forSql(definition.provider().get(), conf).orElseThrow(),
         options,
         query,
-        replaces || !Definitions.isManaged(definition) ? SaveMode.Overwrite : SaveMode.Append,
+        replaces || (!Definitions.isManaged(definition) && create.mode() != SaveMode.Append) ? SaveMode.Overwrite : SaveMode.Append,
         Option.apply(table.orElse(null)),
         Option.empty(),
         create.outputColumnNames());

@@ -1,4 +1,11 @@
 package io.tidemark.spark.internal.sql;
+import java.util.Set;
+import io.tidemark.core.internal.Storage;
+import io.tidemark.spark.internal.definition.StoredTable;
+import java.util.HashMap;
+import java.util.Map;
+import io.tidemark.core.internal.Locations;
+import io.tidemark.core.internal.marker.Entry;
 
 import io.tidemark.commit.internal.CannotCommit;
 import io.tidemark.commit.internal.CatalogStep;
@@ -93,7 +100,7 @@ record RevertStatement() implements StatementType, SqlAction {
         context,
         Optional.of(table),
         before,
-        note.before().get().customPartitions(),
+        partitionsFor(note.before().get(), target.directory(), commit, context.storage()),
         job -> {
           if (!Definitions.fits(table, before)) {
             requireNoLaterJob(
@@ -102,6 +109,21 @@ record RevertStatement() implements StatementType, SqlAction {
                 job.id());
           }
         });
+  }
+
+  /** The files of a partition that had been dropped come back too, but not its entry, unless later jobs wrote there. */
+  private static Map<String, String> partitionsFor(StoredTable before, String top, Decision commit, Storage storage) throws IOException {
+    Map<String, String> partitions = new HashMap<>(before.customPartitions());
+    Set<String> known = before.partitions().orElse(null);
+    for (Map.Entry<String, Entry> each : commit.record().entries().entrySet()) {
+      String directory = Locations.child(commit.key().root(), each.getKey());
+      String path = Locations.isWithin(directory, top) ? Locations.relative(top, directory) : "";
+      if (known != null && before.isPartition(path) && !known.contains(path) && !each.getValue().removed().isEmpty()
+          && Selection.tree(directory).snapshot(storage).files().stream().allMatch(file -> each.getValue().adds(file.name()))) {
+        partitions.put(path, StoredTable.LEFT_OUT);
+      }
+    }
+    return partitions;
   }
 
   /** Its files would be misread under the old definition. */

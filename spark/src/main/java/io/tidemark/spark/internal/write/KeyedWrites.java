@@ -1,4 +1,7 @@
 package io.tidemark.spark.internal.write;
+import java.util.Set;
+import java.util.HashSet;
+import io.tidemark.core.internal.LabelSettings;
 
 import io.tidemark.core.internal.Locations;
 import io.tidemark.spark.internal.Enabled;
@@ -38,7 +41,7 @@ final class KeyedWrites implements UnaryOperator<LogicalPlan> {
     if (!plan.containsPattern(TreePattern.COMMAND())) {
       return plan;
     }
-    Scala.nodes(plan).forEach(this::refuseIfIgnored);
+    Scala.nodes(plan).forEach(this::refuseIfIgnored); refuseOneKeyForTwoBranches(plan);
     return plan instanceof InsertIntoHadoopFsRelationCommand insert
             && !insert.options().contains(IS_CHECKED)
             && WriteKeys.areAmong(session, StatementSettings.of(insert))
@@ -58,6 +61,25 @@ final class KeyedWrites implements UnaryOperator<LogicalPlan> {
     }
   }
 
+  /** The second branch of such a multi-insert would be a duplicate of the first. */
+  private void refuseOneKeyForTwoBranches(LogicalPlan plan) {
+    Set<List<String>> seen = new HashSet<>();
+    for (LogicalPlan node : Scala.list(plan.children())) {
+      if (node instanceof InsertIntoHadoopFsRelationCommand insert && WriteKeys.areAmong(session, StatementSettings.of(insert))) {
+        String output = Relations.staticTree(insert, Locations.of(insert.outputPath()));
+        if (!seen.add(List.of(Locations.anchor(output), LabelSettings.key(confOf(insert), output).orElseThrow().hash()))) {
+          throw refusal("two branches of it write to one place with one key. Give each its own");
+        }
+      }
+    }
+  }
+
+  private Configuration confOf(InsertIntoHadoopFsRelationCommand insert) {
+    Configuration conf = session.sessionState().newHadoopConfWithOptions(insert.options());
+    SparkSettings.apply(conf, session, StatementSettings.of(insert));
+    return conf;
+  }
+
   private static IllegalArgumentException refusal(String why) {
     return new IllegalArgumentException(
         "This write has a key, which could not be obeyed, so nothing was written: "
@@ -65,9 +87,7 @@ final class KeyedWrites implements UnaryOperator<LogicalPlan> {
             + ", or take the key away.");
   }
 
-  private Seq<Row> run(InsertIntoHadoopFsRelationCommand insert) {
-    Configuration conf = session.sessionState().newHadoopConfWithOptions(insert.options());
-    SparkSettings.apply(conf, session, StatementSettings.of(insert));
+  private Seq<Row> run(InsertIntoHadoopFsRelationCommand insert) { Configuration conf = confOf(insert);
     try {
       String output = Locations.qualify(insert.outputPath(), conf);
       WriteKeys key = new WriteKeys(conf, Relations.staticTree(insert, output));

@@ -1,4 +1,5 @@
 package io.tidemark.spark.internal.write;
+import org.apache.spark.sql.catalyst.plans.logical.Union;
 
 import io.tidemark.spark.internal.Installation;
 import io.tidemark.spark.internal.read.Relations;
@@ -30,8 +31,7 @@ final class SelfOverwrites {
 
   /** A resolution rule. */
   static LogicalPlan disguise(SparkSession session, LogicalPlan plan) {
-    return !Installation.commitsIn(session)
-        ? plan
+    return !Installation.commitsIn(session) || isMultiInsert(plan) ? plan
         : plan.resolveOperatorsUp(
             Scala.everywhere(
                 node -> {
@@ -83,6 +83,11 @@ final class SelfOverwrites {
               }
               return CaseClasses.copyNode(wrapper.child(), changes);
             }));
+  }
+
+  /** Its branches commit one by one, so a later one would read files that an earlier one has replaced. */
+  private static boolean isMultiInsert(LogicalPlan plan) {
+    return plan.exists(node -> node instanceof Union && node.children().exists(child -> child instanceof InsertIntoStatement || child instanceof InsertIntoDir));
   }
 
   private static boolean reads(LogicalPlan query, List<Path> target) {
