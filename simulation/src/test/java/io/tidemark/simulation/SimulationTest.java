@@ -1,4 +1,6 @@
 package io.tidemark.simulation;
+import java.io.IOException;
+import java.nio.file.Files;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -30,6 +32,16 @@ class SimulationTest {
     String output = run(true, Simulation.class, "0", "1000000", threads);
     System.out.println(output);
     assertThat(output).contains("1,000,000 schedules without a violation");
+  }
+
+  /** The Python reader's tests read them. */
+  @Test
+  void statesAreSavedForOtherReaders() throws IOException {
+    java.nio.file.Path states = java.nio.file.Path.of("target/states.jsonl");
+
+    run(false, SavedStates.class, states.toAbsolutePath().toString(), "4000");
+
+    assertThat(Files.readAllLines(states)).hasSizeGreaterThanOrEqualTo(4000);
   }
 
   @Test

@@ -17,7 +17,7 @@ final class Visitors {
   private final Dice dice;
   private final Shape shape;
   private final SimulatedProcess observer;
-  private int count;
+  private int count; private int savedChanges;
 
   Visitors(World world, Shape shape) {
     this.world = world;
@@ -74,6 +74,7 @@ final class Visitors {
   void readAtOnce(Query query) {
     world.count(Event.INSTANT_READ);
     observer.launch(() -> read(observer, query)).join();
+ if (world.savedStates != null && savedChanges != world.store.changes()) { savedChanges = world.store.changes(); observer.launch(() -> world.savedStates.save(world.store, observer.storage)).join(); }
   }
 
   void vacuumAtOnce() {

@@ -42,6 +42,9 @@ final class World {
 
   boolean writesFlags;
 
+ /** Null unless states are being saved. */
+ SavedStates savedStates;
+
  /** How many of a hundred jobs publish at their commit. */
  int publishPercent;
 

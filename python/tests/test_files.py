@@ -1,0 +1,138 @@
+import json
+import os
+
+import duckdb
+import polars
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import tidemark
+from tidemark._identity import crc32c
+from tidemark._store import Store
+
+UUID = "5f37b5f5-6334-1d20-b67f-1bee0a45b903"
+
+
+def name(job):
+    return f"part-0-tid-{job}-{UUID}-0.parquet"
+
+
+def started(job, *directories):
+    return {
+        f"{each}/_started_{job}".lstrip("/"): json.dumps({"mode": "append", "dir": each})
+        for each in ("", *directories)
+    }
+
+
+def record(job, directories, replaces=None):
+    entry = {"added": [name(job)], "removed": [name(replaces)] if replaces else []}
+    body = {"state": "committed", "mode": "overwrite", "added": [], "removed": []}
+    return {f"_committed_{job}": json.dumps(body | {"dirs": dict.fromkeys(directories, entry)})}
+
+
+def parquet(*ids):
+    sink = pa.BufferOutputStream()
+    pq.write_table(pa.table({"id": ids}), sink)
+    return sink.getvalue().to_pybytes()
+
+
+def test_every_engine_takes_the_dataset(tmp_path, put):
+    both = ("p=a%2Fb [1]", "p=__HIVE_DEFAULT_PARTITION__")
+    put({f"{each}/{name(1)}": parquet(i) for i, each in enumerate(both)})
+    put(started(1, *both) | record(1, both) | started(2, "p=c") | {f"p=c/{name(2)}": ""})
+    put({"_tidemark/keys/a/0_1": "", "_iceberg/metadata.json": "{}"})
+
+    events = tidemark.dataset(tmp_path)
+
+    rows = [(0, "a/b [1]"), (1, None)]
+    assert duckdb.from_arrow(events).order("id").fetchall() == rows
+    assert polars.scan_pyarrow_dataset(events).sort("id").collect().rows() == rows
+    assert sorted(events.to_table().to_pandas()["id"]) == [0, 1]
+
+
+def test_csv_must_say_whether_it_has_a_header(tmp_path, put):
+    put({"a.csv": '1,"say \\"hi\\""\n2,b\n', "empty.csv": ""})
+
+    with pytest.raises(ValueError, match="header=True or header=False"):
+        tidemark.dataset(tmp_path, "csv")
+    table = tidemark.dataset(tmp_path, "csv", header=False).to_table()
+    assert table["f1"].to_pylist() == ['say "hi"', "b"]
+
+
+def test_a_directory_without_committed_files_is_empty(tmp_path, put):
+    put(started(1) | {name(1): "data"})
+
+    assert tidemark.files(tmp_path) == []
+    assert tidemark.dataset(tmp_path).count_rows() == 0
+
+
+def test_a_wrong_path_is_named(tmp_path, put):
+    put({"a.parquet": "data"})
+
+    assert tidemark.files(f"file:{tmp_path}/") == [f"{tmp_path}/a.parquet"]
+    with pytest.raises(FileNotFoundError, match="not a glob"):
+        tidemark.files(tmp_path / "*")
+    with pytest.raises(NotADirectoryError, match="is a file"):
+        tidemark.files(tmp_path / "a.parquet")
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ('{"added":[', "damaged"),
+        ("[]", "not a JSON object"),
+        (b"\xff\xff\xff", "damaged"),
+        ("[" * 100_000, "damaged"),
+        ('{"added":[]}', "'removed' is missing"),
+        ('{"added":[],"removed":[],"added":[]}', "repeats"),
+        ('{"added":["../a"],"removed":[]}', "leaves its directory"),
+        ('{"added":["a"],"sizes":[],"removed":[]}', "'sizes'"),
+        ('{"state":"committed","mode":"merge","added":[],"removed":[]}', "'mode'"),
+        ('{"state":"aborted","mode":"append","added":["a"],"removed":[]}', "an abort"),
+        ('{"version":3}', "version 3. Upgrade"),
+        ('{"version":2,"requires":["keys","deletes"]}', "'deletes'. Upgrade"),
+    ],
+    ids=lambda value: repr(value)[:30],
+)
+def test_a_damaged_or_newer_marker_is_refused_by_name(tmp_path, put, body, cause):
+    put({"_committed_7": body, name(7): "data"})
+
+    with pytest.raises(tidemark.MarkerError, match=f"_committed_7.*{cause}"):
+        tidemark.files(tmp_path)
+
+
+@pytest.mark.parametrize("spacing", [0, 1, 2])
+@pytest.mark.parametrize("first", range(12))
+def test_an_overwrite_at_any_moment_is_seen_whole_or_not_at_all(
+    tmp_path, put, monkeypatch, first, spacing
+):
+    both = ("p=1", "p=2")
+    put({f"{each}/{name(1)}": "old" for each in both} | started(1, *both) | record(1, both))
+    steps = [
+        lambda: put(started(2, *both) | {f"{each}/{name(2)}": "new" for each in both}),
+        lambda: put(record(2, both, replaces=1)),
+        lambda: [os.remove(tmp_path / each / name(1)) for each in both],
+        lambda: put({f"{each}/_cleared_2": "" for each in both}),
+    ]
+    due = [first + spacing * i for i in range(len(steps))]
+    listed = []
+    list_directory = Store._entries
+
+    def overtaken(store, directory):
+        while due and due[0] <= len(listed):
+            due.pop(0)
+            steps.pop(0)()
+        listed.append(directory)
+        return list_directory(store, directory)
+
+    monkeypatch.setattr(Store, "_entries", overtaken)
+    monkeypatch.setattr("tidemark._store._THREADS", 1)
+
+    found = tidemark.files(tmp_path)
+
+    assert found in [[f"{tmp_path}/{each}/{name(job)}" for each in both] for job in (1, 2)]
+
+
+def test_the_checksum_is_crc32c():
+    assert crc32c(b"123456789") == 0xE3069283
