@@ -4,9 +4,8 @@ import json
 from pathlib import Path
 
 import pytest
-from fsspec import AbstractFileSystem
-
 import tidemark
+from fsspec import AbstractFileSystem
 from tidemark import _snapshot
 from tidemark._store import Store
 

@@ -6,7 +6,6 @@ import polars
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-
 import tidemark
 from tidemark._identity import crc32c
 from tidemark._store import Store

@@ -97,7 +97,9 @@ class _Snapshot:
     def _visible_in(self, directory: str) -> list[File]:
         replaced = self._replaced_in(directory)
         files = self._listing.files[directory].values()
-        return [f for f in files if f.name not in replaced and self._is_committed(directory, f.name)]
+        return [
+            f for f in files if f.name not in replaced and self._is_committed(directory, f.name)
+        ]
 
     def _is_committed(self, directory: str, name: str) -> bool:
         job = self._jobs.by_id.get(_names.job_id(name) or "")
@@ -116,7 +118,9 @@ class _Snapshot:
         if in_anchor and in_anchor.has_own_started:
             return False
         if directory in job.started_in:
-            return not job.started_in[directory].has_own_started and self._is_retired(directory, job)
+            return not job.started_in[directory].has_own_started and self._is_retired(
+                directory, job
+            )
         if marks and marks.started:
             raise _OvertakenError  # Its commit may have been retired before it could be read.
         return True
@@ -130,7 +134,9 @@ class _Snapshot:
 
     def _marks(self, directory: str, job_id: str) -> Marks | None:
         """As last seen. A `_cleared_` is the last to be retired, so one that was seen still holds."""
-        earlier, last = (e.marks.get(directory, {}).get(job_id) for e in (self._listing, self._last))
+        earlier, last = (
+            e.marks.get(directory, {}).get(job_id) for e in (self._listing, self._last)
+        )
         if earlier and last:
             return replace(last, cleared=last.cleared or earlier.cleared)
         return last or earlier

@@ -9,10 +9,14 @@
   <packaging>pom</packaging>
   <description>Resolves one Spark release, -Dspark.version, with nothing of Tidemark's build mixed in.</description>
 
+  <properties>
+    <scala.version>2.13</scala.version>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.apache.spark</groupId>
-      <artifactId>spark-sql_2.13</artifactId>
+      <artifactId>spark-sql_${scala.version}</artifactId>
       <version>${spark.version}</version>
     </dependency>
   </dependencies>
@@ -47,7 +51,7 @@
       <dependencies>
         <dependency>
           <groupId>org.apache.spark</groupId>
-          <artifactId>spark-hive_2.13</artifactId>
+          <artifactId>spark-hive_${scala.version}</artifactId>
           <version>${spark.version}</version>
         </dependency>
       </dependencies>
@@ -57,35 +61,35 @@
       <dependencies>
         <dependency>
           <groupId>org.apache.spark</groupId>
-          <artifactId>spark-sql_2.13</artifactId>
+          <artifactId>spark-sql_${scala.version}</artifactId>
           <version>${spark.version}</version>
           <classifier>tests</classifier>
         </dependency>
         <dependency>
           <groupId>org.apache.spark</groupId>
-          <artifactId>spark-catalyst_2.13</artifactId>
+          <artifactId>spark-catalyst_${scala.version}</artifactId>
           <version>${spark.version}</version>
           <classifier>tests</classifier>
         </dependency>
         <dependency>
           <groupId>org.apache.spark</groupId>
-          <artifactId>spark-core_2.13</artifactId>
+          <artifactId>spark-core_${scala.version}</artifactId>
           <version>${spark.version}</version>
           <classifier>tests</classifier>
         </dependency>
         <dependency>
           <groupId>org.scalatest</groupId>
-          <artifactId>scalatest_2.13</artifactId>
+          <artifactId>scalatest_${scala.version}</artifactId>
           <version>3.2.19</version>
         </dependency>
         <dependency>
           <groupId>org.scalatestplus</groupId>
-          <artifactId>scalacheck-1-18_2.13</artifactId>
+          <artifactId>scalacheck-1-18_${scala.version}</artifactId>
           <version>3.2.19.0</version>
         </dependency>
         <dependency>
           <groupId>org.scalatestplus</groupId>
-          <artifactId>mockito-5-12_2.13</artifactId>
+          <artifactId>mockito-5-12_${scala.version}</artifactId>
           <version>3.2.19.0</version>
         </dependency>
       </dependencies>

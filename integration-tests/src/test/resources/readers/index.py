@@ -6,6 +6,7 @@ Arguments: the metadata file, then `purge`, or a filter whose rows are printed.
 import sys
 import tempfile
 
+from leaves import print_rows
 from pyiceberg.catalog.sql import SqlCatalog
 
 
@@ -17,9 +18,7 @@ def main(metadata: str, action: str) -> None:
         if action == "purge":
             catalog.purge_table("db.t")
             return
-        rows = table.scan(row_filter=action).to_arrow().to_pylist()
-        for row in sorted(rows, key=lambda each: each["id"]):
-            print("row:", *row.values())
+        print_rows(table.scan(row_filter=action).to_arrow().to_pylist())
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ import duckdb
 import pandas as pd
 import polars as pl
 import pyarrow.dataset as ds
+import tidemark
 
 Reader = Callable[[], Iterable[object]]
 
@@ -30,7 +31,7 @@ def ways(table: str, kind: str) -> dict[str, Reader]:
     scan = SCANS[kind]
     database = duckdb.connect(config={"autoinstall_known_extensions": False})
 
-    def with_duckdb(path: str) -> list[object]:
+    def with_duckdb(path: str | list[str]) -> list[object]:
         rows = database.execute(f"SELECT id FROM read_{kind}(?)", [path]).fetchall()
         return [row[0] for row in rows]
 
@@ -44,6 +45,14 @@ def ways(table: str, kind: str) -> dict[str, Reader]:
         "Polars `t/*`": lambda: with_polars(star),
         "Polars `t/`": lambda: with_polars(table + "/"),
         "pyarrow `t`": lambda: ds.dataset(table, format=kind).to_table()["id"].to_pylist(),
+    }
+    committed = tidemark.dataset(table, kind, **({"header": True} if kind == "csv" else {}))
+    scan_committed = pl.scan_pyarrow_dataset(committed)
+    found |= {
+        "DuckDB `tidemark.files`": lambda: with_duckdb(tidemark.files(table)),
+        "DuckDB `tidemark.dataset`": lambda: database.from_arrow(committed).fetchnumpy()["id"],
+        "Polars `tidemark.dataset`": lambda: scan_committed.collect()["id"],
+        "pandas `tidemark.dataset`": lambda: committed.to_table().to_pandas()["id"],
     }
     if kind == "parquet":
         found["pandas `t`"] = lambda: pd.read_parquet(table)["id"]

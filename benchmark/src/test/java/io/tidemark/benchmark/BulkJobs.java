@@ -89,7 +89,7 @@ final class BulkJobs {
     for (int i = 0; i < files; i++) {
       String location =
           directory + "/part-00000" + writer.tag(directory) + ".c" + i + ".snappy.parquet";
-      writer.create(location, false, OutputStream::nullOutputStream).close();
+      writer.create(location, false, at -> OutputStream.nullOutputStream()).close();
       names.add(location.substring(dir.location().length() + 1));
     }
     dir.putEmpty(names);

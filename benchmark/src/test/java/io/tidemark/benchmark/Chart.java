@@ -7,8 +7,8 @@ final class Chart {
   private static final int MARGIN = 16;
   private static final int LINE = 18;
   private static final int PANEL_WIDTH = 440;
-  private static final int NAME_WIDTH = 82;
-  private static final int LONGEST_BAR = 220;
+  private static final int NAME_WIDTH = 112;
+  private static final int LONGEST_BAR = 200;
 
   private final StringBuilder shapes = new StringBuilder();
   private final Results results;
@@ -47,7 +47,7 @@ final class Chart {
     int y = top;
     for (Contender contender : results.options().contenders()) {
       y += LINE;
-      boolean ours = contender == Contender.TIDEMARK;
+      boolean ours = contender.isTidemark();
       String weight = ours ? "bold" : "normal";
       int width = (int) Math.ceil(LONGEST_BAR * (double) millis(contender, workload) / longest);
       text(x, y, weight, Options.label(contender));

@@ -16,7 +16,8 @@ enum Contender {
   ICEBERG,
   ICEBERG_JDBC,
   LIMIT,
-  TIDEMARK;
+  TIDEMARK,
+  TIDEMARK_COMMIT;
 
   /** Before the JVM first uses S3A. These settings change nothing outside magic paths. */
   static void configureSharedClient() {
@@ -36,7 +37,11 @@ enum Contender {
 
   /** Whether a reader can tell one job from many that wrote the same files. */
   boolean keepsHistory() {
-    return this == DELTA || isIceberg() || this == TIDEMARK;
+    return this == DELTA || isIceberg() || isTidemark();
+  }
+
+  boolean isTidemark() {
+    return this == TIDEMARK || this == TIDEMARK_COMMIT;
   }
 
   SparkSession newSession() {
@@ -49,6 +54,7 @@ enum Contender {
       case ICEBERG_JDBC -> Sparks.session(IcebergTable.jdbcCatalog(), Sparks.ICEBERG);
       case LIMIT -> Sparks.session(LimitProtocol.SETTINGS);
       case TIDEMARK -> Sparks.tidemark();
+      case TIDEMARK_COMMIT -> Sparks.session(Map.of("tidemark.publish", "commit"), Sparks.TIDEMARK);
     };
   }
 

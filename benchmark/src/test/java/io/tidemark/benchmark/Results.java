@@ -81,7 +81,8 @@ final class Results {
         caption() + "\n",
         table("Milliseconds", Sample::millis),
         table("Requests", Sample::requests),
-        ratios());
+        ratios(),
+        publishing());
   }
 
   String caption() {
@@ -128,13 +129,43 @@ final class Results {
     return grid.markdown();
   }
 
+  private String publishing() {
+    Grid grid =
+        new Grid(
+            List.of(
+                "With publish=commit",
+                "Time over magic's",
+                "Window, ms",
+                "Magic's window",
+                "Window with publish=write"));
+    Function<Sample, Number> window = sample -> sample.timing().windowMillis();
+    for (Workload workload : options.workloads()) {
+      if (workload.isOneWrite() || workload == Workload.CONCURRENT) {
+        List<String> row =
+            new ArrayList<>(
+                List.of(
+                    workload.title, ratioOf(Contender.TIDEMARK_COMMIT, workload, Contender.MAGIC)));
+        for (Contender each :
+            List.of(Contender.TIDEMARK_COMMIT, Contender.MAGIC, Contender.TIDEMARK)) {
+          row.add(workload.isOneWrite() ? cell(each, workload, window) : "");
+        }
+        grid.add(row);
+      }
+    }
+    return grid.markdown();
+  }
+
   private String ratio(Workload workload, Contender... others) {
+    return ratioOf(Contender.TIDEMARK, workload, others);
+  }
+
+  private String ratioOf(Contender own, Workload workload, Contender... others) {
     Optional<Long> fastest =
         Arrays.stream(others)
             .flatMap(other -> median(other, workload).stream())
             .map(Sample::millis)
             .min(Long::compare);
-    return median(Contender.TIDEMARK, workload)
+    return median(own, workload)
         .flatMap(ours -> fastest.map(theirs -> Timing.ratio(ours.millis(), theirs)))
         .orElse("");
   }

@@ -2,11 +2,16 @@ package io.tidemark.benchmark;
 
 import io.tidemark.it.fixtures.Minio;
 import io.tidemark.it.fixtures.RequestLog;
+import io.tidemark.it.fixtures.S3Request;
+import io.tidemark.it.fixtures.S3Request.Kind;
 import io.tidemark.it.fixtures.TestDir;
 import java.time.Duration;
 import java.util.Comparator;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.LongSummaryStatistics;
+import java.util.Set;
 import java.util.function.ToLongFunction;
 
 /** The time and the S3 requests that some work took. */
@@ -19,6 +24,25 @@ record Timing(long millis, RequestLog requests) {
     } finally {
       Minio.proxy().setDelay(Duration.ZERO);
     }
+  }
+
+  /**
+   * For how long a reader that lists the directory could see neither the old data files nor the new
+   * ones, whole.
+   */
+  long windowMillis() {
+    Set<Kind> changes =
+        EnumSet.of(Kind.PUT, Kind.COPY, Kind.MULTIPART_COMPLETE, Kind.DELETE, Kind.BULK_DELETE);
+    LongSummaryStatistics times =
+        requests.requests().stream()
+            .filter(request -> changes.contains(request.kind()))
+            .filter(
+                request ->
+                    request.keys().stream()
+                        .anyMatch(key -> key.endsWith(".parquet") && !key.contains("/_")))
+            .mapToLong(S3Request::arrivalNanos)
+            .summaryStatistics();
+    return times.getCount() == 0 ? 0 : (times.getMax() - times.getMin()) / 1_000_000;
   }
 
   static long millisOf(Runnable work) {

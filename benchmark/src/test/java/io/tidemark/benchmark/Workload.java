@@ -16,4 +16,8 @@ enum Workload {
   Workload(String title) {
     this.title = title;
   }
+
+  boolean isOneWrite() {
+    return this != PLAN_PARTITIONS && this != PLAN_APPENDS && this != CONCURRENT;
+  }
 }

@@ -115,7 +115,6 @@ public final class HadoopFileIO implements FileIO, Configurable {
     stores().run(location, store -> store.copy(file, location));
   }
 
-  
   @Override
   public Optional<Uploads> uploads(String directory) throws IOException {
     return stores().call(directory, store -> store.uploads(directory));

@@ -5,18 +5,23 @@ import java.io.OutputStream;
 import java.util.List;
 
 /**
- * An object store's unfinished uploads. One holds a file's bytes under its final name, and no listing or read shows
- * it until it is completed, which any process can do. {@code tidemark.publish=commit} rests on them.
+ * An object store's unfinished uploads. One holds a file's bytes under its final name, and no
+ * listing or read shows it until it is completed, which any process can do. {@code
+ * tidemark.publish=commit} rests on them.
  */
 public interface Uploads {
   /**
    * An unfinished upload.
    *
-   * @param ticket what the store needs to know of it. That of a listed upload need only serve to cancel it.
+   * @param ticket what the store needs to know of it. That of a listed upload need only serve to
+   *     cancel it.
    */
   record Upload(String location, String ticket) {}
 
-  /** A file on its way up. Closing it sends the last bytes, and still shows nothing. Its memory is bounded. */
+  /**
+   * A file on its way up. Closing it sends the last bytes, and still shows nothing. Its memory is
+   * bounded.
+   */
   abstract class Output extends OutputStream {
     /** Only once it is closed. */
     public abstract Upload upload();

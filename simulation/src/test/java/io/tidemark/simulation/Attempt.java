@@ -66,7 +66,9 @@ final class Attempt {
   private void write(String file) throws IOException {
     files.add(file);
     if (writer.publishesAtCommit()) {
-      OutputStream stream = writer.create(file, false, at -> process.storage.io().newOutputFile(at).createOrOverwrite());
+      OutputStream stream =
+          writer.create(
+              file, false, at -> process.storage.io().newOutputFile(at).createOrOverwrite());
       stream.write(world.newContent());
       process.step(2);
       stream.close();

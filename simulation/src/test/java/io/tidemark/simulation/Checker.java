@@ -20,7 +20,8 @@ final class Checker {
   /** Stores report some times in whole seconds. */
   private static final long ROUNDING_MS = 1000;
 
-  final RewriteChecks rewrites; final PublishingChecks publishing;
+  final RewriteChecks rewrites;
+  final PublishingChecks publishing;
 
   private final World world;
   private final Map<String, Intent> intentsById = new LinkedHashMap<>();
@@ -34,7 +35,8 @@ final class Checker {
 
   Checker(World world) {
     this.world = world;
-    this.rewrites = new RewriteChecks(world); this.publishing = new PublishingChecks(world);
+    this.rewrites = new RewriteChecks(world);
+    this.publishing = new PublishingChecks(world);
   }
 
   /** Starts again from files that were put in place, or moved, by hand. */
@@ -97,7 +99,7 @@ final class Checker {
         intent.files.add(location); // The product names its copies itself.
       }
       publishing.shown(intent, location);
- if (intent.outcome != null) {
+      if (intent.outcome != null) {
         world.count(Event.FILE_WRITTEN_AFTER_THE_DECISION);
       } else if (!intent.isAppend()
           && world.writesFlags
@@ -138,7 +140,9 @@ final class Checker {
         keepBackup(location);
       }
     }
-    if (location.contains("_data_")) { publishing.discarded(deleter, location); } else if (!Store.isData(location)) {
+    if (location.contains("_data_")) {
+      publishing.discarded(deleter, location);
+    } else if (!Store.isData(location)) {
       beforeMarkerDelete(deleter, location);
     } else if ((history.bit(location) & history.live()) != 0) {
       world.fail("P4, P6: %s deleted the live file %s".formatted(deleter, location));

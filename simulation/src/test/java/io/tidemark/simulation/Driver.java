@@ -1,11 +1,11 @@
 package io.tidemark.simulation;
-import io.tidemark.commit.internal.Publishing;
 
 import io.tidemark.commit.internal.CatalogStep;
 import io.tidemark.commit.internal.DirectoryMarks;
 import io.tidemark.commit.internal.JobRequest;
 import io.tidemark.commit.internal.JobSpec;
 import io.tidemark.commit.internal.Keys;
+import io.tidemark.commit.internal.Publishing;
 import io.tidemark.commit.internal.Reversal;
 import io.tidemark.commit.internal.WriteContext;
 import io.tidemark.commit.internal.WriteJob;
@@ -37,7 +37,8 @@ final class Driver {
   private final List<Attempt.Executor> executors = new ArrayList<>();
   private final List<Attempt> attempts = new ArrayList<>();
   private final List<Intent> intents = new ArrayList<>();
-  private final boolean publishesAtCommit; private JobPlan plan;
+  private final boolean publishesAtCommit;
+  private JobPlan plan;
   private Preparation.Basis basis;
   private JobSpec spec;
   private List<String> leftByEarlierRuns = List.of();
@@ -51,7 +52,8 @@ final class Driver {
     this.shape = shape;
     this.plan = plan;
     process = new SimulatedProcess(world, Role.DRIVER, "job " + plan.id());
-    publishesAtCommit = dice.percent(world.publishPercent); Duration retention = Duration.ofMillis(plan.retainMs());
+    publishesAtCommit = dice.percent(world.publishPercent);
+    Duration retention = Duration.ofMillis(plan.retainMs());
     settings =
         new Settings(retention, plan.autoVacuum(), Duration.ofHours(1), true, world.writesFlags);
   }
@@ -132,7 +134,11 @@ final class Driver {
     leftByEarlierRuns = filesOfFailedRuns();
     return WriteJob.begin(
         context(),
-        new JobRequest(plan.output(), plan.id(), prepared.operation(), plan.label().publishingAtCommit(publishesAtCommit)),
+        new JobRequest(
+            plan.output(),
+            plan.id(),
+            prepared.operation(),
+            plan.label().publishingAtCommit(publishesAtCommit)),
         this::stop);
   }
 
@@ -151,7 +157,9 @@ final class Driver {
     intent.follows = basis.commits();
     try {
       Reversal reversal = Reversal.of(process.storage, target.root, target.id);
-      JobRequest request = reversal.request(plan.id(), Label.NONE.publishingAtCommit(publishesAtCommit), CatalogStep.NONE);
+      JobRequest request =
+          reversal.request(
+              plan.id(), Label.NONE.publishingAtCommit(publishesAtCommit), CatalogStep.NONE);
       process.step(4);
       commit(() -> reversal.run(context(), request), List.of(), new ArrayList<>());
     } catch (IOException e) {
@@ -227,7 +235,8 @@ final class Driver {
         new Intent(covering.root(), covering.id(), process, plan.kind(), plan.retainMs());
     intent.output = plan.output();
     intent.basis = basis;
-    intent.key = plan.key(); intent.publishesAtCommit = publishesAtCommit;
+    intent.key = plan.key();
+    intent.publishesAtCommit = publishesAtCommit;
     intents.add(intent);
     world.checker.expect(intent);
     return intent;
@@ -273,7 +282,8 @@ final class Driver {
       files.addAll(winner.files);
     }
     files.forEach(file -> intentFor(Store.parent(file)).files.add(file));
-    intents.forEach(intent -> intent.follows = world.checker.now().commits()); intents.forEach(intent -> intent.wasAbortedBeforeItsCommit = intent.outcome != null);
+    intents.forEach(intent -> intent.follows = world.checker.now().commits());
+    intents.forEach(intent -> intent.wasAbortedBeforeItsCommit = intent.outcome != null);
     if (plan.kind() == Event.REDEFINITION_COMMITTED) {
       world.checker.intents().stream()
           .filter(
@@ -319,7 +329,8 @@ final class Driver {
     List<String> losers = new ArrayList<>();
     attempts.forEach(attempt -> losers.addAll(attempt.files));
     losers.removeAll(files);
-    losers.removeIf(file -> !isStored(file) || !plan.writtenDirectories().contains(Store.parent(file)));
+    losers.removeIf(
+        file -> !isStored(file) || !plan.writtenDirectories().contains(Store.parent(file)));
     return losers;
   }
 
@@ -404,14 +415,17 @@ final class Driver {
   private void checkGone(List<String> garbage) {
     if (isUndisturbed()) {
       world.count(Event.JOB_CHECKED_FOR_PLAIN_READERS);
-      garbage.stream().filter(this::isStored)
+      garbage.stream()
+          .filter(this::isStored)
           .forEach(file -> world.fail("P9: job " + plan.id() + " returned, but left " + file));
     }
   }
 
   /** In sight or not. */
   private boolean isStored(String file) {
-    return world.store.exists(file) || world.store.uploads.containsKey(file) || world.store.exists(Publishing.BY_RENAME.whileWritten(file));
+    return world.store.exists(file)
+        || world.store.uploads.containsKey(file)
+        || world.store.exists(Publishing.BY_RENAME.whileWritten(file));
   }
 
   private boolean isUndisturbed() {

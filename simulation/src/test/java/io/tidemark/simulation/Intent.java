@@ -43,7 +43,9 @@ final class Intent {
   /** Whether its files were deleted by hand when it was too late for it to notice. */
   boolean lostFilesWhileCommitting;
 
-  boolean publishesAtCommit; boolean wasAbortedBeforeItsCommit; boolean isAbortedByOthers;
+  boolean publishesAtCommit;
+  boolean wasAbortedBeforeItsCommit;
+  boolean isAbortedByOthers;
   boolean isReportedFailed;
   boolean hasDriverReturned;
   private long lastBeatMs = Long.MAX_VALUE;

@@ -222,16 +222,28 @@ enum Mutant {
       "record WriteKey(String text, long version, String dir) implements Serializable {",
       "record WriteKey(String text, long version, String dir) implements Serializable { public String dir() { return \"\"; }"),
   RETRY_DELETES_WHAT_WAS_LEFT("P9", "Keys", "if (new AfterAbort(", "if (false && new AfterAbort("),
-  UPLOAD_STAYS_UNFINISHED("P12", "TaskWriter", "== Publishing.BY_UPLOAD; Environment", "== null; Environment"),
-  WRITE_UNDER_A_HIDDEN_NAME("P12", "TaskWriter", "opener.open(whileWritten(location))", "opener.open(location)"),
-  PUBLISH_BEFORE_THE_RECORD("P4", "Publication", "storage.parallel().forEach(files.locations(), file -> publish(way, file));", ""),
+  UPLOAD_STAYS_UNFINISHED(
+      "P12", "TaskWriter", "== Publishing.BY_UPLOAD; Environment", "== null; Environment"),
+  WRITE_UNDER_A_HIDDEN_NAME(
+      "P12", "TaskWriter", "opener.open(whileWritten(location))", "opener.open(location)"),
+  PUBLISH_BEFORE_THE_RECORD(
+      "P4",
+      "Publication",
+      "storage.parallel().forEach(files.locations(), file -> publish(way, file));",
+      ""),
   ABORTED_JOB_SHOWS_NOTHING("P12", "Publication", "Rivals.checkNotAborted(storage, job);", ""),
   PAUSED_DRIVER_SHOWS_NOTHING("P1", "Publication", "isOutOfTouch.getAsBoolean()", "false"),
-  MARK_AGAIN_BEFORE_PUBLISHING("P1", "Publication", "each -> marks.confirm(storage, job, each)", "each -> {}"),
-  PUBLISHING_MAY_BE_REPEATED("P8", "Publication", "if (storage.io().stat(file).isEmpty())", "if (true)"),
+  MARK_AGAIN_BEFORE_PUBLISHING(
+      "P1", "Publication", "each -> marks.confirm(storage, job, each)", "each -> {}"),
+  PUBLISHING_MAY_BE_REPEATED(
+      "P8", "Publication", "if (storage.io().stat(file).isEmpty())", "if (true)"),
   JOB_CANCELS_ITS_UPLOADS("P9", "BestEffort", "!job.label().publishesAtCommit() ||", "true ||"),
   VACUUM_CANCELS_UPLOADS("P9", "JobPlanner", "deletes.cancel(item.uploads(), reason);", ""),
-  CANCEL_ONLY_AFTER_THE_ABORT("P12", "Deleter", "List<Environment.Step> writes = new ArrayList<>();", "cancelUploads(plan.sequences(), report); List<Environment.Step> writes = new ArrayList<>();");
+  CANCEL_ONLY_AFTER_THE_ABORT(
+      "P12",
+      "Deleter",
+      "List<Environment.Step> writes = new ArrayList<>();",
+      "cancelUploads(plan.sequences(), report); List<Environment.Step> writes = new ArrayList<>();");
 
   final String promise;
   final String className;

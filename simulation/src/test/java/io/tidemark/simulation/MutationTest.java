@@ -29,7 +29,8 @@ class MutationTest {
           Mutant.DELETE_LOSING_ATTEMPTS,
           Mutant.CAUTIOUS_VACUUM_WAITS,
           Mutant.SPARE_LATE_APPENDS,
-          Mutant.OBEY_THE_RECEIPT);
+          Mutant.OBEY_THE_RECEIPT,
+          Mutant.WRITE_UNDER_A_HIDDEN_NAME);
 
   /** Random schedules reach these too rarely, or never. Their scripted tests catch them. */
   private static final Set<Mutant> SCRIPTED_ONLY =

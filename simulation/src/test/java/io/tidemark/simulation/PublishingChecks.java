@@ -1,7 +1,10 @@
 package io.tidemark.simulation;
 
 import io.tidemark.simulation.SimulatedProcess.Role;
-/** P12: what a listing shows of a job that publishes at its commit, and who may discard the rest. */
+
+/**
+ * P12: what a listing shows of a job that publishes at its commit, and who may discard the rest.
+ */
 final class PublishingChecks {
   private final World world;
 
@@ -20,7 +23,8 @@ final class PublishingChecks {
     } else if (!intent.files.contains(file)) {
       world.fail("P12: %s shows, and is a losing attempt's".formatted(file));
     } else if (intent.wasAbortedBeforeItsCommit) {
-      world.fail("P12: %s shows, though its job was aborted before it began to commit".formatted(file));
+      world.fail(
+          "P12: %s shows, though its job was aborted before it began to commit".formatted(file));
     }
   }
 
@@ -29,7 +33,9 @@ final class PublishingChecks {
     if (by.role != Role.EXECUTOR && by.role != Role.DRIVER) {
       world.count(Event.UNPUBLISHED_FILE_VACUUMED);
       for (Intent intent : world.checker.intents()) {
-        if (file.contains("-tid-" + intent.id + "-") && intent.outcome == null && world.store.exists(intent.root + "/_started_" + intent.id)) {
+        if (file.contains("-tid-" + intent.id + "-")
+            && intent.outcome == null
+            && world.store.exists(intent.root + "/_started_" + intent.id)) {
           world.fail("P12: %s discarded %s, whose job is open".formatted(by, file));
         }
       }

@@ -1,17 +1,22 @@
 package io.tidemark.simulation;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.util.Set;
-import java.util.TreeSet;
-import io.tidemark.core.internal.Storage;
-import java.io.IOException;
-import java.nio.file.Files;
-import io.tidemark.read.internal.snapshot.Selection;
-import io.tidemark.core.FileInfo;
 
-import java.nio.file.Path;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
-/** Saves stores from the middle of schedules, each with what the Java reader sees there, for readers in other languages. */
+import io.tidemark.core.FileInfo;
+import io.tidemark.core.internal.Storage;
+import io.tidemark.read.internal.snapshot.Selection;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Set;
+import java.util.TreeSet;
+
+/**
+ * Saves stores from the middle of schedules, each with what the Java reader sees there, for readers
+ * in other languages.
+ */
 public final class SavedStates {
   private final JsonGenerator json;
   private int count;
@@ -22,7 +27,10 @@ public final class SavedStates {
 
   /** Takes a file, and how many states it is to get: one on each line. */
   public static void main(String[] args) throws IOException {
-    try (JsonGenerator json = new JsonFactory().setRootValueSeparator("\n").createGenerator(Files.newOutputStream(Path.of(args[0])))) {
+    try (JsonGenerator json =
+        new JsonFactory()
+            .setRootValueSeparator("\n")
+            .createGenerator(Files.newOutputStream(Path.of(args[0])))) {
       SavedStates states = new SavedStates(json);
       for (long seed = 0; states.count < Integer.parseInt(args[1]); seed++) {
         World world = new World(seed, new long[Event.values().length], null);

@@ -82,7 +82,8 @@ final class Schedule {
     if (world.store.hasMixedClients) {
       world.count(Event.SCHEDULE_WITH_MIXED_CLIENTS);
     }
-    world.writesFlags = dice.percent(30); world.publishPercent = dice.oneOf(0, 0, 0, 50, 100);
+    world.writesFlags = dice.percent(30);
+    world.publishPercent = dice.oneOf(0, 0, 0, 50, 100);
     hand.populate(dice.percent(12));
     runPast();
     if (jobs > 0 && dice.percent(35)) {
@@ -258,7 +259,9 @@ final class Schedule {
     List<String> left = leftovers();
     if (left.isEmpty()) {
       world.count(Event.ENDED_WITH_LIVE_FILES_ONLY);
-    } else if (!wasEdited && !world.hasStrayAttempt && left.stream().anyMatch(file -> Store.isData(file) || file.contains("_data_"))) {
+    } else if (!wasEdited
+        && !world.hasStrayAttempt
+        && left.stream().anyMatch(file -> Store.isData(file) || file.contains("_data_"))) {
       world.fail("P9: two vacuums left " + left);
     }
   }
@@ -281,7 +284,8 @@ final class Schedule {
 
   private List<String> leftovers() {
     List<String> files = world.store.filesBelow(Store.TOP);
-    files.removeAll(world.checker.liveFiles()); files.addAll(world.store.uploads.keySet());
+    files.removeAll(world.checker.liveFiles());
+    files.addAll(world.store.uploads.keySet());
     return files;
   }
 }

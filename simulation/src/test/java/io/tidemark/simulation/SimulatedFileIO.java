@@ -1,11 +1,11 @@
 package io.tidemark.simulation;
-import io.tidemark.core.Uploads;
 
 import io.tidemark.core.FileIO;
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.InputFile;
 import io.tidemark.core.OutputFile;
 import io.tidemark.core.SeekableInputStream;
+import io.tidemark.core.Uploads;
 import io.tidemark.core.testing.BytesInput;
 import java.io.ByteArrayOutputStream;
 import java.io.FileNotFoundException;
@@ -223,7 +223,9 @@ final class SimulatedFileIO implements FileIO {
 
   @Override
   public Optional<Uploads> uploads(String directory) {
-    return store.isObjectStore ? Optional.of(new SimulatedUploads(process, connection, this::put)) : Optional.empty();
+    return store.isObjectStore
+        ? Optional.of(new SimulatedUploads(process, connection, this::put))
+        : Optional.empty();
   }
 
   @Override
@@ -233,7 +235,10 @@ final class SimulatedFileIO implements FileIO {
 
   @Override
   public void rename(String file, String location) throws IOException {
-    if (!connection.write("RENAME", location, () -> store.exists(file) && put(location, store.remove(file).bytes()))) {
+    if (!connection.write(
+        "RENAME",
+        location,
+        () -> store.exists(file) && put(location, store.remove(file).bytes()))) {
       throw new FileNotFoundException(file);
     }
   }

@@ -1,10 +1,10 @@
 package io.tidemark.simulation;
-import java.io.IOException;
-import java.nio.file.Files;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.tidemark.it.fixtures.ChildProcess;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Tag;

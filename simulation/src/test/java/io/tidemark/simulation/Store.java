@@ -1,5 +1,4 @@
 package io.tidemark.simulation;
-import java.util.SortedMap;
 
 import io.tidemark.core.FileInfo;
 import java.util.ArrayList;
@@ -7,6 +6,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
+import java.util.SortedMap;
 import java.util.TreeMap;
 
 /**
@@ -31,10 +31,11 @@ final class Store {
   private final boolean statsWholeSeconds;
   private final boolean listsWholeSeconds;
   private final NavigableMap<String, Blob> blobs = new TreeMap<>();
-  /** The unfinished uploads, which no listing of files shows. */
- final SortedMap<String, byte[]> uploads = new TreeMap<>();
 
- private int changes;
+  /** The unfinished uploads, which no listing of files shows. */
+  final SortedMap<String, byte[]> uploads = new TreeMap<>();
+
+  private int changes;
 
   /** What a key holds. */
   @SuppressWarnings("ArrayRecordComponent") // Never compared, and never changed.
@@ -99,7 +100,10 @@ final class Store {
     }
   }
 
-  Blob remove(String location) { changes++; return blobs.remove(location); }
+  Blob remove(String location) {
+    changes++;
+    return blobs.remove(location);
+  }
 
   boolean removeDirectoryIfEmpty(String directory) {
     return page(directory + "/", "", null, 1, true).isEmpty()

@@ -17,7 +17,8 @@ final class Visitors {
   private final Dice dice;
   private final Shape shape;
   private final SimulatedProcess observer;
-  private int count; private int savedChanges;
+  private int count;
+  private int savedChanges;
 
   Visitors(World world, Shape shape) {
     this.world = world;
@@ -74,7 +75,10 @@ final class Visitors {
   void readAtOnce(Query query) {
     world.count(Event.INSTANT_READ);
     observer.launch(() -> read(observer, query)).join();
- if (world.savedStates != null && savedChanges != world.store.changes()) { savedChanges = world.store.changes(); observer.launch(() -> world.savedStates.save(world.store, observer.storage)).join(); }
+    if (world.savedStates != null && savedChanges != world.store.changes()) {
+      savedChanges = world.store.changes();
+      observer.launch(() -> world.savedStates.save(world.store, observer.storage)).join();
+    }
   }
 
   void vacuumAtOnce() {

@@ -42,11 +42,11 @@ final class World {
 
   boolean writesFlags;
 
- /** Null unless states are being saved. */
- SavedStates savedStates;
+  /** Null unless states are being saved. */
+  SavedStates savedStates;
 
- /** How many of a hundred jobs publish at their commit. */
- int publishPercent;
+  /** How many of a hundred jobs publish at their commit. */
+  int publishPercent;
 
   /** Whether a directory was copied or moved in a way that gave its files new times. */
   boolean hasLostTimes;

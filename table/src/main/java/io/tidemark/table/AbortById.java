@@ -1,5 +1,4 @@
 package io.tidemark.table;
-import java.util.stream.Stream;
 
 import static java.util.stream.Collectors.joining;
 
@@ -20,6 +19,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Aborts one transaction on a user's word, however lately it showed life. */
 final class AbortById {
@@ -74,7 +74,9 @@ final class AbortById {
   private void makeRoom(Aborter aborter, Inventory.Item item) throws IOException {
     new Deleter(storage)
         .delete(
-            Stream.concat(item.uncommitted().stream(), item.pending().stream()).map(FileInfo::location).toList(),
+            Stream.concat(item.uncommitted().stream(), item.pending().stream())
+                .map(FileInfo::location)
+                .toList(),
             Result.Reason.UNCOMMITTED,
             List.of());
     try {

@@ -122,7 +122,8 @@ final class StatusReader {
         key, State.DAMAGED, "unknown", ageMs, files, 0, null, Label.NONE, now.ms() - ageMs);
   }
 
-  private TransactionStatus describe(Inventory.Item item) throws IOException { JobStatus status = item.status();
+  private TransactionStatus describe(Inventory.Item item) throws IOException {
+    JobStatus status = item.status();
     Job job = status.job();
     FileCount files =
         job.marks().stream()
@@ -158,6 +159,10 @@ final class StatusReader {
             ? mode.name().toLowerCase(Locale.ROOT)
             : job instanceof Job.Foreign ? "foreign" : "unknown",
         status.ageMs(),
-        files, item.pending().size() + item.uploads().size(), record, label, timeMs);
+        files,
+        item.pending().size() + item.uploads().size(),
+        record,
+        label,
+        timeMs);
   }
 }

@@ -29,7 +29,8 @@ public final class TransactionStatus {
   private final State state;
   private final String mode;
   private final Duration age;
-  private final FileCount files; private final int unpublished;
+  private final FileCount files;
+  private final int unpublished;
   private final @Nullable CommitRecord record;
 
   private final Label label;
@@ -40,7 +41,9 @@ public final class TransactionStatus {
       State state,
       String mode,
       long ageMs,
-      FileCount files, int unpublished, @Nullable CommitRecord record,
+      FileCount files,
+      int unpublished,
+      @Nullable CommitRecord record,
       Label label,
       long timeMs) {
     this.label = label;
@@ -49,7 +52,8 @@ public final class TransactionStatus {
     this.state = state;
     this.mode = mode;
     this.age = Duration.ofMillis(Math.max(0, ageMs));
-    this.files = files; this.unpublished = unpublished;
+    this.files = files;
+    this.unpublished = unpublished;
     this.record = record;
   }
 
@@ -84,8 +88,13 @@ public final class TransactionStatus {
     return files;
   }
 
-  /** How many more it has written that show to no reader: unfinished uploads, or files with hidden names. */
-  public int unpublishedFiles() { return unpublished; }
+  /**
+   * How many more it has written that show to no reader: unfinished uploads, or files with hidden
+   * names.
+   */
+  public int unpublishedFiles() {
+    return unpublished;
+  }
 
   /** How many files it replaced. */
   public long replacedFiles() {
@@ -154,7 +163,8 @@ public final class TransactionStatus {
         state,
         mode,
         Math.min(age.toMillis(), other.age.toMillis()),
-        files.plus(other.files), unpublished + other.unpublished,
+        files.plus(other.files),
+        unpublished + other.unpublished,
         record,
         label,
         Math.max(time.toEpochMilli(), other.time.toEpochMilli()));

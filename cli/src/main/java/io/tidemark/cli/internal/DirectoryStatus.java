@@ -50,7 +50,8 @@ record DirectoryStatus(TableStatus table, Optional<IndexStatus> index)
         .with("files", job.files().files())
         .with("bytes", job.files().bytes())
         .with("note", note(job))
-        .with("application", job.application()).with("unpublishedFiles", job.unpublishedFiles());
+        .with("application", job.application())
+        .with("unpublishedFiles", job.unpublishedFiles());
   }
 
   private static Json json(FileCount count) {
@@ -109,7 +110,12 @@ record DirectoryStatus(TableStatus table, Optional<IndexStatus> index)
             Words.age(job.age().toMillis()),
             job.files().files(),
             Words.bytes(job.files().bytes()),
-            where + (job.unpublishedFiles() == 0 ? "" : Words.count(job.unpublishedFiles(), "unpublished file") + "  ") + note(job) + by(job))
+            where
+                + (job.unpublishedFiles() == 0
+                    ? ""
+                    : Words.count(job.unpublishedFiles(), "unpublished file") + "  ")
+                + note(job)
+                + by(job))
         .stripTrailing();
   }
 

@@ -102,7 +102,9 @@ record FileExplanation(
 
   private static String explainMarker(String name, String id) {
     if (Names.isPending(name)) {
-      return "it is a data file, which gets its own name if transaction " + id + " commits it. Otherwise a vacuum deletes it";
+      return "it is a data file, which gets its own name if transaction "
+          + id
+          + " commits it. Otherwise a vacuum deletes it";
     }
     if (Names.isStaged(name)) {
       return "it is a scratch file. A vacuum deletes it once it is an hour old and its job has ended";

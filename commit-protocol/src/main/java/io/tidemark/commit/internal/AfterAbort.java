@@ -30,11 +30,13 @@ final class AfterAbort {
     directories.addAll(known.directories());
     directories.add(job.output());
     // First, or one that is being completed could show after the files are listed.
- boolean hasFoundAll = work.cancelUploads(known.uploads());
+    boolean hasFoundAll = work.cancelUploads(known.uploads());
     if (operation.mode() == Mode.OVERWRITE) {
       flagged.add(job.output());
       // A flag must not come back beside the files of a task that never reported.
-      hasFoundAll &= work.attempt("find its files",
+      hasFoundAll &=
+          work.attempt(
+              "find its files",
               () -> find(operation.trees().isEmpty() ? List.of(job.output()) : operation.trees()));
     }
     boolean hasDeleted =

@@ -39,7 +39,8 @@ final class AfterCommit {
             work.delete(
                 replacement.leftovers(), Reason.UNCOMMITTED, replacement.emptyDirectories()));
     if (attemptsMayBeLost) {
-      work.attempt("delete losing attempts", this::deleteLosers); work.cancelUploads(List.of());
+      work.attempt("delete losing attempts", this::deleteLosers);
+      work.cancelUploads(List.of());
     }
     if (!job.output().equals(job.root())) {
       work.await(

@@ -1,9 +1,9 @@
 package io.tidemark.commit.internal;
-import io.tidemark.core.internal.JobUploads;
-import io.tidemark.core.Uploads.Upload;
 
 import io.tidemark.core.FileInfo;
+import io.tidemark.core.Uploads.Upload;
 import io.tidemark.core.internal.Environment;
+import io.tidemark.core.internal.JobUploads;
 import io.tidemark.core.internal.Lifetimes;
 import io.tidemark.core.internal.Stopwatch;
 import io.tidemark.core.internal.Storage;
@@ -63,16 +63,25 @@ final class BestEffort {
     }
   }
 
-  /** Cancels what is left of the job's uploads, whichever attempt began them. Some may be known from reports. */
+  /**
+   * Cancels what is left of the job's uploads, whichever attempt began them. Some may be known from
+   * reports.
+   */
   boolean cancelUploads(Collection<Upload> known) {
     Deleter deleter = new Deleter(storage);
-    return !job.label().publishesAtCommit() || attempt("cancel its unfinished uploads", () -> {
-      deleter.cancel(known);
-      deleter.cancel(JobUploads.below(storage, job.root()).of(job.id()));
-    });
+    return !job.label().publishesAtCommit()
+        || attempt(
+            "cancel its unfinished uploads",
+            () -> {
+              deleter.cancel(known);
+              deleter.cancel(JobUploads.below(storage, job.root()).of(job.id()));
+            });
   }
 
-  /** Lists the job's data files, whichever attempt wrote them, and those that still have hidden names. */
+  /**
+   * Lists the job's data files, whichever attempt wrote them, and those that still have hidden
+   * names.
+   */
   List<String> ownFilesIn(Collection<String> directories) throws IOException {
     return storage.parallel().map(directories, this::ownFilesIn).stream()
         .flatMap(List::stream)

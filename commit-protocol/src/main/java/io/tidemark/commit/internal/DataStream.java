@@ -1,6 +1,6 @@
 package io.tidemark.commit.internal;
-import io.tidemark.core.Uploads;
 
+import io.tidemark.core.Uploads;
 import io.tidemark.core.internal.Text;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -21,7 +21,10 @@ public final class DataStream extends OutputStream {
       Pattern.compile("(file|hdfs|s?webhdfs|viewfs|abfss?):");
 
   /** Opens the store's own stream, at the file's location or at a hidden one beside it. */
- @FunctionalInterface public interface Opener { OutputStream open(String location) throws IOException; }
+  @FunctionalInterface
+  public interface Opener {
+    OutputStream open(String location) throws IOException;
+  }
 
   /** Throws if the file must not appear. */
   @FunctionalInterface
@@ -89,8 +92,12 @@ public final class DataStream extends OutputStream {
     if (isReleased.getAndSet(true)) {
       return;
     }
-    try { if (out instanceof Uploads.Output upload) { upload.cancel(); return; }
- if (canAbort()) {
+    try {
+      if (out instanceof Uploads.Output upload) {
+        upload.cancel();
+        return;
+      }
+      if (canAbort()) {
         ((Abortable) out).abort();
         return;
       }
@@ -110,6 +117,8 @@ public final class DataStream extends OutputStream {
   }
 
   private boolean wouldPublish() {
-    return !(out instanceof Uploads.Output) && !canAbort() && !FILE_SYSTEM.matcher(location).lookingAt();
+    return !(out instanceof Uploads.Output)
+        && !canAbort()
+        && !FILE_SYSTEM.matcher(location).lookingAt();
   }
 }

@@ -1,5 +1,4 @@
 package io.tidemark.commit.internal;
-import io.tidemark.core.internal.marker.Label;
 
 import static java.util.stream.Collectors.toSet;
 
@@ -9,6 +8,7 @@ import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.Text;
 import io.tidemark.core.internal.TransactionKey;
 import io.tidemark.core.internal.marker.CommitRecord;
+import io.tidemark.core.internal.marker.Label;
 import io.tidemark.core.internal.marker.WriteKey;
 import io.tidemark.read.internal.snapshot.Job;
 import io.tidemark.read.internal.snapshot.Selection;
@@ -132,7 +132,8 @@ public final class Keys {
       return;
     }
     JobSpec failed =
-        new JobSpec(new TransactionKey(root, other.id()), job.output(), record.mode(), 0).labelled(Label.NONE.publishingAtCommit(job.label().publishesAtCommit()));
+        new JobSpec(new TransactionKey(root, other.id()), job.output(), record.mode(), 0)
+            .labelled(Label.NONE.publishingAtCommit(job.label().publishesAtCommit()));
     // Nothing says where it wrote, so it is looked for as an overwrite's files are.
     if (new AfterAbort(storage, failed)
         .run(new Operation.Overwrite(List.of(job.output())), new WrittenFiles())) {

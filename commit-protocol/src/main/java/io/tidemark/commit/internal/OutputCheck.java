@@ -19,7 +19,10 @@ import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 
-/** Makes sure that a job's files are still there: anybody can delete a directory while it runs. A {@link Publication} finds that out by itself. */
+/**
+ * Makes sure that a job's files are still there: anybody can delete a directory while it runs. A
+ * {@link Publication} finds that out by itself.
+ */
 final class OutputCheck {
   /** Where requests are dear, a quicker append is not checked. */
   private static final Duration QUICK_JOB = Duration.ofSeconds(5);
@@ -38,7 +41,8 @@ final class OutputCheck {
 
   static void ofAppend(Storage storage, JobSpec job, WrittenFiles written, Stopwatch age)
       throws IOException {
-    if (job.label().publishesAtCommit() || (!age.hasReached(QUICK_JOB) && !Locations.isDiskOrHdfs(job.root()))) {
+    if (job.label().publishesAtCommit()
+        || (!age.hasReached(QUICK_JOB) && !Locations.isDiskOrHdfs(job.root()))) {
       return;
     }
     Set<String> unseen = ConcurrentHashMap.newKeySet();
@@ -66,8 +70,11 @@ final class OutputCheck {
   }
 
   /** An overwrite has listed its directories already. */
-  static void ofOverwrite(Storage storage, JobSpec job, Listing listing, WrittenFiles written) throws IOException {
- if (job.label().publishesAtCommit()) { return; }
+  static void ofOverwrite(Storage storage, JobSpec job, Listing listing, WrittenFiles written)
+      throws IOException {
+    if (job.label().publishesAtCommit()) {
+      return;
+    }
     require(
         storage,
         written.locations().stream().filter(file -> listing.file(file) == null).toList(),

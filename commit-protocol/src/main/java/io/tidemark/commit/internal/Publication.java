@@ -1,11 +1,14 @@
 package io.tidemark.commit.internal;
-import java.util.function.BooleanSupplier;
-import java.io.IOException;
-import java.io.FileNotFoundException;
+
 import io.tidemark.core.internal.Storage;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.util.function.BooleanSupplier;
 
-
-/** Brings a job's files into sight just before its record, if it has kept them out of sight. The markers still hide them. */
+/**
+ * Brings a job's files into sight just before its record, if it has kept them out of sight. The
+ * markers still hide them.
+ */
 final class Publication {
   private final Storage storage;
   private final JobSpec job;
@@ -42,15 +45,24 @@ final class Publication {
     }
     try {
       if (way == Publishing.BY_UPLOAD) {
-        storage.io().uploads(job.root()).orElseThrow().complete(files.upload(file).orElseThrow(() -> new FileNotFoundException(file)));
+        storage
+            .io()
+            .uploads(job.root())
+            .orElseThrow()
+            .complete(files.upload(file).orElseThrow(() -> new FileNotFoundException(file)));
       } else {
         storage.io().rename(way.whileWritten(file), file);
       }
     } catch (FileNotFoundException gone) {
       // The store's client may have repeated a request that had taken effect.
       if (storage.io().stat(file).isEmpty()) {
-        throw new CannotCommit("%s was %s while it ran, and some of its files are missing".formatted(
-            way.whileWritten(file), way == Publishing.BY_UPLOAD ? "an upload that was cancelled" : "deleted or moved"));
+        throw new CannotCommit(
+            "%s was %s while it ran, and some of its files are missing"
+                .formatted(
+                    way.whileWritten(file),
+                    way == Publishing.BY_UPLOAD
+                        ? "an upload that was cancelled"
+                        : "deleted or moved"));
       }
     }
   }

@@ -1,10 +1,11 @@
 package io.tidemark.commit.internal;
-import java.io.IOException;
-import io.tidemark.core.internal.marker.Names;
-import io.tidemark.core.internal.Text;
+
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Settings;
 import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.Text;
+import io.tidemark.core.internal.marker.Names;
+import java.io.IOException;
 
 /** When a job's data files come into sight, and by what means. */
 public enum Publishing {
@@ -26,14 +27,19 @@ public enum Publishing {
     if (storage.io().hasCheapRename(directory)) {
       return BY_RENAME;
     }
-    throw new IOException(Text.printable(("%1$s=commit needs unfinished uploads (S3A, without client-side encryption) or a cheap rename (disk, HDFS,"
-        + " ABFS with a hierarchical namespace), and %2$s has neither at %3$s. Set %1$s=write.").formatted(Settings.PUBLISH, storage.ioClass().getSimpleName(), directory)));
+    throw new IOException(
+        Text.printable(
+            ("%1$s=commit needs unfinished uploads (S3A, without client-side encryption) or a cheap rename (disk, HDFS,"
+                    + " ABFS with a hierarchical namespace), and %2$s has neither at %3$s. Set %1$s=write.")
+                .formatted(Settings.PUBLISH, storage.ioClass().getSimpleName(), directory)));
   }
 
   /** Where a task puts the bytes of the file at a location. */
   public String whileWritten(String location) {
     String name = Locations.name(location);
     String id = Names.dataFileId(name);
-    return this == BY_RENAME && id != null ? Locations.child(Locations.parent(location), Names.pending(id, name)) : location;
+    return this == BY_RENAME && id != null
+        ? Locations.child(Locations.parent(location), Names.pending(id, name))
+        : location;
   }
 }

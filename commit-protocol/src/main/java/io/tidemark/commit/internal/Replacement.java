@@ -49,7 +49,13 @@ record Replacement(
 
   /** Settles rivals, and marks each directory that loses a file. */
   static Replacement prepare(
-      Storage storage, Settings settings, JobSpec job, Operation operation, WrittenFiles written, Publication publication) throws IOException {
+      Storage storage,
+      Settings settings,
+      JobSpec job,
+      Operation operation,
+      WrittenFiles written,
+      Publication publication)
+      throws IOException {
     Scope scope = new Scope(job, operation, written);
     Rivals rivals = Rivals.in(storage, job, scope);
     LosingDirectories losing = new LosingDirectories(storage, job, scope);
@@ -65,7 +71,8 @@ record Replacement(
       OutputCheck.ofOverwrite(storage, job, view.listing(), written);
       checkReplaceable(storage, view, listed, scope.tops());
       Map<String, List<RemovedFile>> removed =
-          SeenFiles.in(storage, view, files, written, !settings.retainReplaced().isZero(), publication);
+          SeenFiles.in(
+              storage, view, files, written, !settings.retainReplaced().isZero(), publication);
       for (ListedDirectory directory : listed) {
         for (String name : engineMetadata(directory)) {
           removed

@@ -1,6 +1,4 @@
 package io.tidemark.commit.internal;
-import java.io.OutputStream;
-import java.io.InputStream;
 
 import static java.util.stream.Collectors.toSet;
 
@@ -27,6 +25,8 @@ import io.tidemark.read.internal.snapshot.Selection;
 import io.tidemark.read.internal.snapshot.View;
 import java.io.FileNotFoundException;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
 import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -225,9 +225,11 @@ public final class Reversal {
     return copy;
   }
 
-  private void copyOutOfSight(FileInfo file, String location, TaskWriter writer) throws IOException {
+  private void copyOutOfSight(FileInfo file, String location, TaskWriter writer)
+      throws IOException {
     try {
-      OutputStream out = writer.create(location, false, at -> storage.io().newOutputFile(at).createOrOverwrite());
+      OutputStream out =
+          writer.create(location, false, at -> storage.io().newOutputFile(at).createOrOverwrite());
       try (InputStream in = storage.io().newInputFile(file.location(), file.length()).newStream()) {
         in.transferTo(out);
       }

@@ -43,7 +43,13 @@ final class SeenFiles {
 
   /** These visible files, by directory. Reads only those that are retained and may well recur. */
   static Map<String, List<RemovedFile>> in(
-      Storage storage, View view, List<FileInfo> files, WrittenFiles written, boolean areRetained, Publication publication) throws IOException {
+      Storage storage,
+      View view,
+      List<FileInfo> files,
+      WrittenFiles written,
+      boolean areRetained,
+      Publication publication)
+      throws IOException {
     SeenFiles seen = new SeenFiles(storage, view, written, areRetained);
     Map<String, List<RemovedFile>> byDirectory = new TreeMap<>();
     List<FileInfo> toRead = new ArrayList<>();
@@ -91,7 +97,8 @@ final class SeenFiles {
   }
 
   /** To find twins, as when a daily export has not changed since yesterday. */
-  private void readWrittenOfTheSameSize(List<FileInfo> replaced, Publication publication) throws IOException {
+  private void readWrittenOfTheSameSize(List<FileInfo> replaced, Publication publication)
+      throws IOException {
     Set<Place> places = replaced.stream().map(Place::of).collect(toSet());
     List<FileInfo> files = new ArrayList<>();
     for (String directory : written.directories()) {
@@ -105,9 +112,9 @@ final class SeenFiles {
               });
     }
     if (!files.isEmpty()) {
- publication.run(); // An unfinished upload cannot be read.
-}
-storage
+      publication.run(); // An unfinished upload cannot be read.
+    }
+    storage
         .parallel()
         .forEach(
             files,

@@ -1,14 +1,10 @@
 package io.tidemark.commit.internal;
-import java.io.OutputStream;
-import java.util.ArrayList;
-import java.util.HashMap;
-import io.tidemark.core.Uploads;
-import io.tidemark.core.Uploads.Upload;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.groupingBy;
 
 import io.tidemark.core.FileInfo;
+import io.tidemark.core.Uploads;
+import io.tidemark.core.Uploads.Upload;
 import io.tidemark.core.internal.Environment;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Storage;
@@ -20,6 +16,9 @@ import io.tidemark.vacuum.internal.delete.DeleteSequence;
 import io.tidemark.vacuum.internal.delete.Deleter;
 import io.tidemark.vacuum.internal.delete.Report;
 import java.io.IOException;
+import java.io.OutputStream;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -79,7 +78,10 @@ public final class TaskWriter {
     return job.label().publishesAtCommit();
   }
 
-  /** Where the bytes of one of this attempt's files are until the commit, unless they are in an upload. */
+  /**
+   * Where the bytes of one of this attempt's files are until the commit, unless they are in an
+   * upload.
+   */
   public String whileWritten(String location) throws IOException {
     return Publishing.of(storage, job, Locations.parent(location)).whileWritten(location);
   }
@@ -111,14 +113,22 @@ public final class TaskWriter {
     if (!appearsAtClose && !isUpload) {
       awaitReserved(mark, location);
     }
-    OutputStream out = isUpload ? storage.io().uploads(directory).orElseThrow().start(location) : opener.open(whileWritten(location));
-    DataStream stream = new DataStream(location, out, () -> awaitReserved(mark, location), size -> {
-      if (out instanceof Uploads.Output unfinished) {
-        uploads.put(location, unfinished.upload());
-      }
-      sizes.put(location, size);
-      openStreams.remove(location);
-    });
+    OutputStream out =
+        isUpload
+            ? storage.io().uploads(directory).orElseThrow().start(location)
+            : opener.open(whileWritten(location));
+    DataStream stream =
+        new DataStream(
+            location,
+            out,
+            () -> awaitReserved(mark, location),
+            size -> {
+              if (out instanceof Uploads.Output unfinished) {
+                uploads.put(location, unfinished.upload());
+              }
+              sizes.put(location, size);
+              openStreams.remove(location);
+            });
     openStreams.put(location, stream);
     return stream;
   }
@@ -165,7 +175,7 @@ public final class TaskWriter {
     }
     sizes.keySet().forEach(each -> sizeOf(each).ifPresent(size -> written.add(each, size)));
     uploads.values().forEach(written::add);
- // A file that appeared just after its directory was deleted has no marker beside it.
+    // A file that appeared just after its directory was deleted has no marker beside it.
     storage
         .parallel()
         .forEach(written.directories(), each -> marks.confirm(storage, job.covering(each), each));
@@ -193,7 +203,9 @@ public final class TaskWriter {
         truncate(way.whileWritten(file));
       }
       if (way != Publishing.BY_UPLOAD) {
-        byRoot.computeIfAbsent(job.covering(directory).root(), root -> new ArrayList<>()).add(way.whileWritten(file));
+        byRoot
+            .computeIfAbsent(job.covering(directory).root(), root -> new ArrayList<>())
+            .add(way.whileWritten(file));
       }
     }
     Report report = new Report();

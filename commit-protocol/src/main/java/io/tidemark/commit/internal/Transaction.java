@@ -32,8 +32,7 @@ import org.slf4j.LoggerFactory;
  */
 final class Transaction {
   private static final Logger LOG = LoggerFactory.getLogger(Transaction.class);
-  static final String SILENT =
-      "it sent no heartbeat for so long that others may take it for dead";
+  static final String SILENT = "it sent no heartbeat for so long that others may take it for dead";
 
   private final WriteContext context;
   private final Storage storage;
@@ -114,7 +113,8 @@ final class Transaction {
       OutputCheck.ofAppend(storage, job, files, age);
       publication.run();
     } else {
-      replacement = Replacement.prepare(storage, context.settings(), job, operation, files, publication);
+      replacement =
+          Replacement.prepare(storage, context.settings(), job, operation, files, publication);
       publication.run();
       sync();
     }

@@ -74,7 +74,8 @@ public final class WriteJob {
     Stopwatch age = storage.stopwatch();
     Operation operation = request.operation();
     JobSpec wanted = request.spec(storage.environment().wallMs());
-    Publishing.of(storage, wanted, wanted.output()); // A store that cannot do it is refused before any write.
+    Publishing.of(
+        storage, wanted, wanted.output()); // A store that cannot do it is refused before any write.
     JobSpec spec = markRoot(storage, wanted);
     Collection<String> places =
         operation instanceof Operation.Swap swap ? swap.directories() : operation.trees();

@@ -1,7 +1,6 @@
 package io.tidemark.commit.internal;
-import java.util.Optional;
-import io.tidemark.core.Uploads.Upload;
 
+import io.tidemark.core.Uploads.Upload;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.marker.CommitNotes;
 import java.io.Serializable;
@@ -9,6 +8,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 
@@ -40,11 +40,14 @@ public final class WrittenFiles implements Serializable {
   }
 
   public Optional<Upload> upload(String location) {
-    return Optional.ofNullable(ticketsByLocation.get(location)).map(ticket -> new Upload(location, ticket));
+    return Optional.ofNullable(ticketsByLocation.get(location))
+        .map(ticket -> new Upload(location, ticket));
   }
 
   public List<Upload> uploads() {
-    return ticketsByLocation.entrySet().stream().map(each -> new Upload(each.getKey(), each.getValue())).toList();
+    return ticketsByLocation.entrySet().stream()
+        .map(each -> new Upload(each.getKey(), each.getValue()))
+        .toList();
   }
 
   public void addAll(WrittenFiles other) {
@@ -54,7 +57,10 @@ public final class WrittenFiles implements Serializable {
   void addAll(WrittenFiles other, String directory) {
     sizesIn(directory).putAll(other.in(directory));
     if (!other.ticketsByLocation.isEmpty()) {
-      other.in(directory).keySet().forEach(name -> other.upload(Locations.child(directory, name)).ifPresent(this::add));
+      other
+          .in(directory)
+          .keySet()
+          .forEach(name -> other.upload(Locations.child(directory, name)).ifPresent(this::add));
     }
   }
 

@@ -70,7 +70,8 @@ class DataStreamTest {
 
   private OutputStream create(String name) throws IOException {
     String file = ROOT + "/" + name + task.tag(ROOT);
-    OutputStream out = task.create(file, false, at -> table.io.newOutputFile(at).createOrOverwrite());
+    OutputStream out =
+        task.create(file, false, at -> table.io.newOutputFile(at).createOrOverwrite());
     out.write('x');
     return out;
   }

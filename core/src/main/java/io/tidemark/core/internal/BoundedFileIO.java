@@ -1,11 +1,11 @@
 package io.tidemark.core.internal;
-import io.tidemark.core.Uploads;
 
 import io.tidemark.core.FileIO;
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.InputFile;
 import io.tidemark.core.OutputFile;
 import io.tidemark.core.SeekableInputStream;
+import io.tidemark.core.Uploads;
 import io.tidemark.core.internal.RequestSlots.Slot;
 import java.io.IOException;
 import java.io.InterruptedIOException;

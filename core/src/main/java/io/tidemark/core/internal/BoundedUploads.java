@@ -1,10 +1,11 @@
 package io.tidemark.core.internal;
-import java.io.IOException;
-import io.tidemark.core.Uploads.Upload;
+
 import io.tidemark.core.Uploads;
+import io.tidemark.core.Uploads.Upload;
+import io.tidemark.core.internal.RequestSlots.Slot;
+import java.io.IOException;
 import java.util.List;
 
-import io.tidemark.core.internal.RequestSlots.Slot;
 /** Makes each request in one of its store's {@link RequestSlots}, but for those that carry data. */
 record BoundedUploads(Uploads uploads) implements Uploads {
   @Override

@@ -1,10 +1,10 @@
 package io.tidemark.core.internal;
-import io.tidemark.core.Uploads;
 
 import io.tidemark.core.FileIO;
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.InputFile;
 import io.tidemark.core.OutputFile;
+import io.tidemark.core.Uploads;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.List;
@@ -94,7 +94,6 @@ public abstract class ForwardingFileIO implements FileIO {
     delegate.copy(file, location);
   }
 
-  
   @Override
   public Optional<Uploads> uploads(String directory) throws IOException {
     return delegate.uploads(directory);

@@ -1,17 +1,18 @@
 package io.tidemark.core.internal;
-import org.slf4j.Logger;
-import java.util.Optional;
-import io.tidemark.core.internal.marker.Names;
-import java.util.List;
-import java.util.HashMap;
-import java.io.IOException;
-import java.util.ArrayList;
+
 import io.tidemark.core.Uploads;
-import java.util.Map;
+import io.tidemark.core.Uploads.Upload;
+import io.tidemark.core.internal.marker.Names;
+import java.io.IOException;
 import java.nio.file.AccessDeniedException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-import io.tidemark.core.Uploads.Upload;
 /** The unfinished uploads below a directory, by the id in their names. */
 public final class JobUploads {
   private static final Logger LOG = LoggerFactory.getLogger(JobUploads.class);
@@ -20,19 +21,26 @@ public final class JobUploads {
 
   private JobUploads() {}
 
-  /** None where the store has no uploads, or may not list them: they cost money, but show to no reader. */
+  /**
+   * None where the store has no uploads, or may not list them: they cost money, but show to no
+   * reader.
+   */
   public static JobUploads below(Storage storage, String directory) throws IOException {
     JobUploads found = new JobUploads();
     Optional<Uploads> uploads = storage.io().uploads(directory);
     try {
-      for (Upload upload : uploads.isPresent() ? uploads.get().below(directory) : List.<Upload>of()) {
+      for (Upload upload :
+          uploads.isPresent() ? uploads.get().below(directory) : List.<Upload>of()) {
         String id = Names.dataFileId(Locations.name(upload.location()));
         if (id != null) {
           found.byId.computeIfAbsent(id, key -> new ArrayList<>()).add(upload);
         }
       }
     } catch (AccessDeniedException e) {
-      Text.warnOnce(LOG, "May not list the unfinished uploads of %s, so those of failed jobs stay. Grant s3:ListBucketMultipartUploads, or have a lifecycle rule abort them.".formatted(Locations.top(directory)));
+      Text.warnOnce(
+          LOG,
+          "May not list the unfinished uploads of %s, so those of failed jobs stay. Grant s3:ListBucketMultipartUploads, or have a lifecycle rule abort them."
+              .formatted(Locations.top(directory)));
     }
     return found;
   }

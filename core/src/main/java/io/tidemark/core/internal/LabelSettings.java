@@ -59,7 +59,14 @@ public final class LabelSettings {
             brief(conf.getRaw(APP_NAME)));
     String metadata =
         Objects.requireNonNullElse(text(conf, USER_METADATA, MAX_METADATA_LENGTH), "");
-    return new Label(operation, author, metadata, "", key(conf, output).orElse(null), null, Settings.publishesAtCommit(conf));
+    return new Label(
+        operation,
+        author,
+        metadata,
+        "",
+        key(conf, output).orElse(null),
+        null,
+        Settings.publishesAtCommit(conf));
   }
 
   public static Optional<WriteKey> key(Configuration conf, String output) {

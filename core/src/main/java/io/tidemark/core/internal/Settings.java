@@ -1,5 +1,4 @@
 package io.tidemark.core.internal;
-import java.util.Objects;
 
 import java.io.Serializable;
 import java.math.BigDecimal;
@@ -7,6 +6,7 @@ import java.math.RoundingMode;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.hadoop.conf.Configuration;
@@ -61,7 +61,8 @@ public record Settings(
   }
 
   public static Settings from(Configuration conf) {
-    SettingKeys.warnOfIgnored(conf); publishesAtCommit(conf); // It travels in the label, but is checked with the others.
+    SettingKeys.warnOfIgnored(conf);
+    publishesAtCommit(conf); // It travels in the label, but is checked with the others.
 
     return new Settings(
         duration(conf, RETAIN_REPLACED, DEFAULTS.retainReplaced),
@@ -87,11 +88,12 @@ public record Settings(
   /** Whether a job's files are to stay out of sight until it commits. */
   public static boolean publishesAtCommit(Configuration conf) {
     String value = Objects.requireNonNullElse(SettingKeys.get(conf, PUBLISH), "write");
-    boolean isAtCommit = switch (value.trim().toLowerCase(Locale.ROOT)) {
-      case "write" -> false;
-      case "commit" -> true;
-      default -> throw badValue(PUBLISH, value, "Use write or commit.");
-    };
+    boolean isAtCommit =
+        switch (value.trim().toLowerCase(Locale.ROOT)) {
+          case "write" -> false;
+          case "commit" -> true;
+          default -> throw badValue(PUBLISH, value, "Use write or commit.");
+        };
     if (isAtCommit && !flag(conf, DIRECT_WRITE, true)) {
       throw badValue(PUBLISH, value, "It needs " + DIRECT_WRITE + ", so unset one of the two.");
     }

@@ -56,7 +56,7 @@ public final class Programs {
   }
 
   /** This JDK, the one in {@code TIDEMARK_JDK_<release>}, or else conda-forge's. */
-  static Path java(int release) {
+  public static Path java(int release) {
     String home =
         release == Runtime.version().feature()
             ? System.getProperty("java.home")

@@ -110,7 +110,8 @@ public final class TextJob {
     String file = Locations.child(directory, "part-0000" + tasks + task.tag(directory) + ".txt");
     FileIO io = storage.io();
     try {
-      try (OutputStream out = task.create(file, false, at -> io.newOutputFile(at).createOrOverwrite())) {
+      try (OutputStream out =
+          task.create(file, false, at -> io.newOutputFile(at).createOrOverwrite())) {
         out.write((row + "\n").getBytes(UTF_8));
       }
       return task.finish();

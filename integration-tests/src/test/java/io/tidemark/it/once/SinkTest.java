@@ -1,5 +1,4 @@
 package io.tidemark.it.once;
-import org.junit.jupiter.params.provider.ValueSource;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -24,6 +23,7 @@ import org.apache.spark.sql.streaming.Trigger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** {@code writeStream.format("tidemark")}. */
 class SinkTest {
@@ -102,7 +102,10 @@ class SinkTest {
     String t = Catalogs.newName();
     for (int batch = 0; batch < 2; batch++) {
       spark.sql("DROP TABLE IF EXISTS " + t);
-      run(spark, batch, writer -> writer.partitionBy("p").option("table", t).option("path", output.location()));
+      run(
+          spark,
+          batch,
+          writer -> writer.partitionBy("p").option("table", t).option("path", output.location()));
     }
 
     assertThat(Catalogs.rows(spark, "TABLE " + t)).containsExactly("0 0", "1 1");
@@ -113,14 +116,26 @@ class SinkTest {
   void completeModeReplacesEveryPartitionAndNoDefinition(boolean isTable) throws Exception {
     String t = Catalogs.newName();
     spark.conf().set("spark.sql.sources.partitionOverwriteMode", "dynamic");
-    spark.sql("CREATE TABLE %s (id BIGINT, p BIGINT) USING parquet PARTITIONED BY (p) COMMENT 'mine' LOCATION '%s'".formatted(t, output.location()));
+    spark.sql(
+        "CREATE TABLE %s (id BIGINT, p BIGINT) USING parquet PARTITIONED BY (p) COMMENT 'mine' LOCATION '%s'"
+            .formatted(t, output.location()));
     for (int batch = 0; batch < 2; batch++) {
       input.put(batch + ".json", "{\"id\": 7}");
-      spark.readStream().schema("id BIGINT").json(input.location())
-          .groupBy().agg(functions.count("id").as("p"), functions.sum("id").as("id"))
-          .writeStream().format("tidemark").outputMode("complete").partitionBy("p")
+      spark
+          .readStream()
+          .schema("id BIGINT")
+          .json(input.location())
+          .groupBy()
+          .agg(functions.count("id").as("p"), functions.sum("id").as("id"))
+          .writeStream()
+          .format("tidemark")
+          .outputMode("complete")
+          .partitionBy("p")
           .option(isTable ? "table" : "path", isTable ? t : output.location())
-          .option("checkpointLocation", checkpoint.location()).trigger(Trigger.AvailableNow()).start().awaitTermination();
+          .option("checkpointLocation", checkpoint.location())
+          .trigger(Trigger.AvailableNow())
+          .start()
+          .awaitTermination();
     }
 
     assertThat(Rows.plainIds(output)).containsExactly(14L);

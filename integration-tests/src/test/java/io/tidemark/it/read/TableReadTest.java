@@ -1,5 +1,4 @@
 package io.tidemark.it.read;
-import io.tidemark.it.fixtures.Rows;
 
 import static io.tidemark.it.fixtures.S3Request.Kind.LIST;
 import static io.tidemark.it.read.Data.ids;
@@ -7,10 +6,10 @@ import static io.tidemark.it.read.Data.json;
 import static io.tidemark.it.read.Data.range;
 import static io.tidemark.it.read.Data.rows;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tidemark.it.fixtures.Fault;
 import io.tidemark.it.fixtures.RequestLog;
+import io.tidemark.it.fixtures.Rows;
 import io.tidemark.it.fixtures.Sparks;
 import io.tidemark.it.fixtures.Tasks;
 import io.tidemark.it.fixtures.TestDir;

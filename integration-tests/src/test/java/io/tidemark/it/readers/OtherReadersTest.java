@@ -4,11 +4,14 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tidemark.it.fixtures.Gate;
 import io.tidemark.it.fixtures.PausedJob;
 import io.tidemark.it.fixtures.Rows;
 import io.tidemark.it.fixtures.Scratch;
 import io.tidemark.it.fixtures.Sparks;
+import io.tidemark.it.fixtures.Tasks;
 import io.tidemark.it.fixtures.TestDir;
 import io.tidemark.it.fixtures.TestStore;
 import io.tidemark.it.manual.Page;
@@ -22,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
 import org.apache.commons.io.FileUtils;
 import org.apache.spark.sql.DataFrameWriter;
 import org.apache.spark.sql.Dataset;
@@ -90,8 +94,36 @@ class OtherReadersTest {
       Vacuum.of(location).retain(Duration.ZERO).execute();
       table.copyAs("vacuumed", file -> true);
     }
+    copyUnpublished(table);
     table.overwrite(0, "1h");
     table.copyAs("with replaced files", file -> true);
+  }
+
+  /** A job that publishes at its commit, with one file finished and one open. */
+  private static void copyUnpublished(Table table) throws IOException {
+    try (Gate gate = new Gate()) {
+      Dataset<Row> rows =
+          Tasks.blockAt(Rows.partitioned(Sparks.tidemark(), 10, 20, 2, "1L"), "id = 17", gate);
+      CompletableFuture<Void> job =
+          Tasks.inBackground(
+              () ->
+                  table
+                      .writer(rows)
+                      .option("tidemark.publish", "commit")
+                      .mode("append")
+                      .save(table.dir().location()));
+      gate.awaitArrivals(1);
+      Gate.await(
+          "a finished file",
+          () ->
+              table.dir().filesNamed("_staged_").stream()
+                  .anyMatch(
+                      file -> file.contains("_data_") && table.dir().readBytes(file).length > 4));
+      table.copyAs("with unpublished files", file -> true);
+      Vacuum.of(table.dir().location()).retain(Duration.ZERO).execute();
+      gate.open();
+      assertThatThrownBy(job::join).hasMessageContaining("aborted");
+    }
   }
 
   @ParameterizedTest
@@ -100,12 +132,13 @@ class OtherReadersTest {
     "vacuumed, 2",
     "with finished files, 3",
     "with an open file, 4",
-    "with replaced files, 5"
+    "with unpublished files, 5",
+    "with replaced files, 6"
   })
   void eachToolGetsWhatThePageSays(String state, int column) {
     Map<String, Set<String>> promised = new TreeMap<>();
     for (List<String> row : Page.named("other-readers.md").rows()) {
-      if (row.size() > 2) {
+      if (row.size() == 7) {
         promised.put(row.get(0) + " " + row.get(1), Set.of(row.get(column).split(" or ", -1)));
       }
     }

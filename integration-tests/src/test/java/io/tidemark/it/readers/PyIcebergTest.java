@@ -2,30 +2,24 @@ package io.tidemark.it.readers;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.tidemark.iceberg.IcebergIndex;
-import io.tidemark.it.fixtures.Debris;
 import io.tidemark.it.fixtures.Sparks;
 import io.tidemark.it.fixtures.TestDir;
-import io.tidemark.it.fixtures.TestStore;
 import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** The index in pyiceberg, and the two faults of pyiceberg's own that docs/iceberg.md warns of. */
-@Tag("long")
-class PyIcebergTest {
-  private final TestDir dir = TestStore.LOCAL.newDir();
+@Tag("ci")
+class PyIcebergTest extends IndexChecks {
+  @Override
+  List<String> read(String metadata, String filter) {
+    return Python.run("index.py", metadata, filter);
+  }
 
-  @ParameterizedTest
-  @ValueSource(booleans = {false, true})
-  void filtersOnWidenedColumns(boolean indexesBetween) throws IOException {
+  @Test
+  void filtersOnColumnsThatWereWidenedBeforeTheFirstIndex() throws IOException {
     append(dir, "SELECT 1 AS id, 1.5F AS x");
-    if (indexesBetween) {
-      index();
-    }
     append(dir, "SELECT 3000000000L AS id, 2.5D AS x");
 
     assertThat(rows("id >= 1 AND x < 3.0")).containsExactly("1 1.5", "3000000000 2.5");
@@ -40,14 +34,6 @@ class PyIcebergTest {
 
     assertThat(rows("true")).containsExactly("1 1", "2 2", "3 3");
     assertThat(rows("p = 2")).containsExactly("2 2");
-  }
-
-  @Test
-  void readsOnlyCommittedFiles() throws IOException {
-    append(dir.resolve("p=1"), "SELECT 1 AS id");
-    Debris.openJob(dir, Debris.DEAD_ID, "p=1");
-
-    assertThat(rows("true")).containsExactly("1 1");
   }
 
   @Test
@@ -68,16 +54,5 @@ class PyIcebergTest {
 
   private static void append(TestDir to, String query) {
     Sparks.tidemark().sql(query).write().mode("append").parquet(to.location());
-  }
-
-  private String index() throws IOException {
-    return IcebergIndex.of(dir.location(), TestStore.LOCAL.conf()).execute().metadataLocation();
-  }
-
-  private List<String> rows(String filter) throws IOException {
-    return Python.run("index.py", index(), filter).stream()
-        .filter(line -> line.startsWith("row: "))
-        .map(line -> line.substring("row: ".length()))
-        .toList();
   }
 }

@@ -1,7 +1,4 @@
 package io.tidemark.it.tables;
-import io.tidemark.it.fixtures.Scratch;
-import java.io.IOException;
-import java.nio.file.Files;
 
 import static io.tidemark.it.tables.Catalogs.rows;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -10,11 +7,14 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.tidemark.it.fixtures.Gate;
 import io.tidemark.it.fixtures.Rows;
+import io.tidemark.it.fixtures.Scratch;
 import io.tidemark.it.fixtures.Tasks;
 import io.tidemark.it.fixtures.TestDir;
 import io.tidemark.it.fixtures.TestStore;
 import java.io.File;
+import java.io.IOException;
 import java.net.URI;
+import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -232,8 +232,13 @@ class ReplaceTableTest {
   void aMoveDeletesNothingOfTheNewTable() throws IOException {
     Rows.range(spark, 0, 2, 1).write().saveAsTable(t);
     java.nio.file.Path link = Scratch.newDirectory("links").resolve("link");
-    Files.createSymbolicLink(link, java.nio.file.Path.of(URI.create(Catalogs.location(spark, t))).getParent());
-    Rows.range(spark, 2, 4, 1).write().mode("overwrite").option("path", link + "/" + t).saveAsTable(t);
+    Files.createSymbolicLink(
+        link, java.nio.file.Path.of(URI.create(Catalogs.location(spark, t))).getParent());
+    Rows.range(spark, 2, 4, 1)
+        .write()
+        .mode("overwrite")
+        .option("path", link + "/" + t)
+        .saveAsTable(t);
     assertThat(Rows.ids(spark.table(t))).as("one directory with two names").containsExactly(2L, 3L);
 
     String other = Catalogs.newName();
@@ -241,8 +246,17 @@ class ReplaceTableTest {
     spark.sql("CREATE TABLE " + other + " (id BIGINT, p INT) USING parquet PARTITIONED BY (p)");
     spark.sql("ALTER TABLE %s ADD PARTITION (p = 2) LOCATION '%s/p=2'".formatted(other, to));
     spark.sql("INSERT INTO " + other + " VALUES (1, 1), (2, 2)");
-    spark.sql("VALUES (3L, 1), (4L, 2)").toDF("id", "p").write().mode("overwrite").partitionBy("p").option("path", to).saveAsTable(other);
-    assertThat(Rows.ids(spark.table(other))).as("an old partition at the new place").containsExactly(3L, 4L);
+    spark
+        .sql("VALUES (3L, 1), (4L, 2)")
+        .toDF("id", "p")
+        .write()
+        .mode("overwrite")
+        .partitionBy("p")
+        .option("path", to)
+        .saveAsTable(other);
+    assertThat(Rows.ids(spark.table(other)))
+        .as("an old partition at the new place")
+        .containsExactly(3L, 4L);
   }
 
   @Test
@@ -251,7 +265,12 @@ class ReplaceTableTest {
     Dataset<Row> read = spark.read().parquet(Catalogs.location(spark, t));
     Rows.range(spark, 2, 3, 1).write().insertInto(t);
 
-    assertThatThrownBy(() -> read.write().mode("overwrite").option("path", TestStore.LOCAL.newDir().location()).saveAsTable(t))
+    assertThatThrownBy(
+            () ->
+                read.write()
+                    .mode("overwrite")
+                    .option("path", TestStore.LOCAL.newDir().location())
+                    .saveAsTable(t))
         .hasMessageContaining("moving the table from");
     assertThat(Rows.ids(spark.table(t))).isEqualTo(Rows.ids(0, 3));
   }
@@ -259,10 +278,14 @@ class ReplaceTableTest {
   @Test
   void aRevertLeavesADroppedPartitionDropped() {
     spark.conf().set("tidemark.retain-replaced", "1h");
-    String definition = "TABLE %s USING parquet PARTITIONED BY (p) LOCATION '%s' AS SELECT ".formatted(t, TestStore.LOCAL.newDir().location());
+    String definition =
+        "TABLE %s USING parquet PARTITIONED BY (p) LOCATION '%s' AS SELECT "
+            .formatted(t, TestStore.LOCAL.newDir().location());
     spark.sql("CREATE " + definition + "id, id AS p FROM range(2)");
     spark.sql("ALTER TABLE " + t + " DROP PARTITION (p = 1)");
-    assertThat(spark.sql("EXPLAIN REPLACE " + definition + "'a' AS name, 5 AS p").first().getString(0)).doesNotContain("does not support");
+    assertThat(
+            spark.sql("EXPLAIN REPLACE " + definition + "'a' AS name, 5 AS p").first().getString(0))
+        .doesNotContain("does not support");
     spark.sql("REPLACE " + definition + "'a' AS name, 5 AS p");
 
     spark.sql("REVERT TRANSACTION " + Catalogs.newest(spark, t) + " ON " + t);
@@ -274,10 +297,15 @@ class ReplaceTableTest {
   void aMultiInsertWhoseBranchesWouldLoseRowsIsRefused() {
     Rows.range(spark, 0, 2, 1).write().saveAsTable(t);
 
-    assertThatThrownBy(() -> spark.sql("FROM %1$s INSERT OVERWRITE %1$s SELECT * WHERE id = 0 INSERT INTO %1$s SELECT * WHERE id = 1".formatted(t)))
+    assertThatThrownBy(
+            () ->
+                spark.sql(
+                    "FROM %1$s INSERT OVERWRITE %1$s SELECT * WHERE id = 0 INSERT INTO %1$s SELECT * WHERE id = 1"
+                        .formatted(t)))
         .hasMessageContaining("UNSUPPORTED_OVERWRITE");
     String branch = " INSERT INTO " + t + " WITH ('tidemark.key' 'k') SELECT id";
-    assertThatThrownBy(() -> spark.sql("FROM range(2)" + branch + branch)).hasMessageContaining("two branches");
+    assertThatThrownBy(() -> spark.sql("FROM range(2)" + branch + branch))
+        .hasMessageContaining("two branches");
     assertThat(Rows.ids(spark.table(t))).isEqualTo(Rows.ids(0, 2));
   }
 

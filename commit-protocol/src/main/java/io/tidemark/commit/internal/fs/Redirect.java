@@ -132,7 +132,8 @@ public final class Redirect implements AutoCloseable {
   OutputStream create(String location, boolean overwrite, PlainCreate plain) throws IOException {
     String file = finalLocation(location);
     String name = Locations.name(file);
-    DataStream.Opener throughHadoop = at -> plain.create(realFileSystem(at), new Path(at), overwrite);
+    DataStream.Opener throughHadoop =
+        at -> plain.create(realFileSystem(at), new Path(at), overwrite);
     if (Names.isMarker(name)) {
       throw new IOException(Text.printable(name) + " is the name of a marker. Choose another.");
     }

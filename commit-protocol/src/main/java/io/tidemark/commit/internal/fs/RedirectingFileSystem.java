@@ -76,7 +76,8 @@ public final class RedirectingFileSystem extends FileSystem {
   @Override
   public FSDataInputStream open(Path path, int bufferSize) throws IOException {
     Redirect.Place place = Redirect.resolve(path);
-    String file = place.redirect().writer().whileWritten(place.redirect().finalLocation(place.location()));
+    String file =
+        place.redirect().writer().whileWritten(place.redirect().finalLocation(place.location()));
     return place.redirect().realFileSystem(file).open(new Path(file), bufferSize);
   }
 

@@ -1,9 +1,9 @@
 package io.tidemark.commit.internal.mapreduce;
-import io.tidemark.core.internal.marker.Label;
 
 import io.tidemark.commit.internal.JobSpec;
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.marker.Label;
 import io.tidemark.core.internal.marker.Mode;
 import io.tidemark.core.internal.marker.Started;
 import java.io.IOException;
@@ -91,7 +91,15 @@ final class JobIds {
     Optional<Started> body =
         marker.isPresent() ? storage.ledger().readStarted(marker.get()) : Optional.empty();
     return body.filter(started -> started.dir().isEmpty())
-        .map(started -> new JobSpec(guess.key(), output, started.mode(), started.startMs(), false, Label.NONE.publishingAtCommit(started.label().publishesAtCommit())));
+        .map(
+            started ->
+                new JobSpec(
+                    guess.key(),
+                    output,
+                    started.mode(),
+                    started.startMs(),
+                    false,
+                    Label.NONE.publishingAtCommit(started.label().publishesAtCommit())));
   }
 
   /** YARN's job id holds the cluster's start time; a local job's id and directory are random. */

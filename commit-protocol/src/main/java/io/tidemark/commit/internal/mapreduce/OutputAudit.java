@@ -1,13 +1,14 @@
 package io.tidemark.commit.internal.mapreduce;
+
 import static java.util.stream.Collectors.groupingBy;
-import io.tidemark.commit.internal.Publishing;
-import io.tidemark.core.internal.JobUploads;
 
 import io.tidemark.commit.internal.JobSpec;
+import io.tidemark.commit.internal.Publishing;
 import io.tidemark.commit.internal.WrittenFiles;
 import io.tidemark.commit.internal.mapreduce.AttemptName.Task;
 import io.tidemark.commit.internal.mapreduce.TaskReports.Report;
 import io.tidemark.core.FileInfo;
+import io.tidemark.core.internal.JobUploads;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Storage;
 import java.io.IOException;
@@ -59,9 +60,16 @@ final class OutputAudit {
     List<Finding> findings = new ArrayList<>();
     findings.add(new Finding(silentTask().map(OutputAudit::noReport), false));
     Publishing way = Publishing.of(storage, job, job.root());
-    Map<String, List<FileInfo>> uploads = way != Publishing.BY_UPLOAD ? Map.of() : JobUploads.below(storage, job.root()).of(job.id()).stream()
-        .map(upload -> FileInfo.file(upload.location(), 0, 0)).collect(groupingBy(file -> Locations.parent(file.location())));
-    findings.addAll(storage.parallel().map(directories, each -> audit(each, way, uploads.getOrDefault(each, List.of()))));
+    Map<String, List<FileInfo>> uploads =
+        way != Publishing.BY_UPLOAD
+            ? Map.of()
+            : JobUploads.below(storage, job.root()).of(job.id()).stream()
+                .map(upload -> FileInfo.file(upload.location(), 0, 0))
+                .collect(groupingBy(file -> Locations.parent(file.location())));
+    findings.addAll(
+        storage
+            .parallel()
+            .map(directories, each -> audit(each, way, uploads.getOrDefault(each, List.of()))));
     return new Finding(
         findings.stream().flatMap(each -> each.fault().stream()).findFirst(),
         findings.stream().anyMatch(Finding::hasLosers));
@@ -87,9 +95,13 @@ final class OutputAudit {
     return isAllowed ? Optional.empty() : Optional.of(silent.get(0));
   }
 
-  private Finding audit(String directory, Publishing way, List<FileInfo> uploads) throws IOException {
+  private Finding audit(String directory, Publishing way, List<FileInfo> uploads)
+      throws IOException {
     Set<String> unseen = new HashSet<>();
-    reported.in(directory).keySet().forEach(name -> unseen.add(way.whileWritten(Locations.child(directory, name))));
+    reported
+        .in(directory)
+        .keySet()
+        .forEach(name -> unseen.add(way.whileWritten(Locations.child(directory, name))));
     List<FileInfo> entries = new ArrayList<>(uploads);
     entries.addAll(storage.io().listDirectory(directory));
     Optional<String> fault = Optional.empty();
@@ -104,7 +116,11 @@ final class OutputAudit {
       }
     }
     // Uploads need not be listed, and completing one shows whether it is there.
- Optional<String> gone = unseen.stream().findAny().filter(file -> way != Publishing.BY_UPLOAD).map(file -> file + " was deleted while the job ran");
+    Optional<String> gone =
+        unseen.stream()
+            .findAny()
+            .filter(file -> way != Publishing.BY_UPLOAD)
+            .map(file -> file + " was deleted while the job ran");
     return new Finding(fault.or(() -> gone), hasLosers);
   }
 

@@ -1,14 +1,10 @@
 package io.tidemark.commit.internal.mapreduce;
-import java.io.OutputStream;
-import java.util.Properties;
-import java.util.ArrayList;
-import io.tidemark.commit.internal.Publishing;
-import java.io.InputStream;
-import io.tidemark.core.Uploads.Upload;
 
 import io.tidemark.commit.internal.JobSpec;
+import io.tidemark.commit.internal.Publishing;
 import io.tidemark.commit.internal.WrittenFiles;
 import io.tidemark.core.FileInfo;
+import io.tidemark.core.Uploads.Upload;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.Text;
@@ -20,17 +16,22 @@ import io.tidemark.core.internal.marker.Names;
 import io.tidemark.vacuum.Result.Reason;
 import io.tidemark.vacuum.internal.delete.Deleter;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Properties;
 import java.util.TreeMap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
  * The files in which task attempts tell their job what they wrote. Each has the shape of a record,
- * and lies in the root as {@code _staged_<id>_task-<attempt>}, which a vacuum keeps until the job is decided. The tickets of its unfinished uploads lie beside it.
+ * and lies in the root as {@code _staged_<id>_task-<attempt>}, which a vacuum keeps until the job
+ * is decided. The tickets of its unfinished uploads lie beside it.
  */
 final class TaskReports {
   private static final Logger LOG = LoggerFactory.getLogger(TaskReports.class);
@@ -99,10 +100,13 @@ final class TaskReports {
     }
     if (hasTickets()) {
       for (Properties tickets : storage.parallel().map(reports, this::readTickets)) {
-        tickets.stringPropertyNames().forEach(location -> files.add(new Upload(location, tickets.getProperty(location))));
+        tickets
+            .stringPropertyNames()
+            .forEach(location -> files.add(new Upload(location, tickets.getProperty(location))));
       }
     }
-    return files; }
+    return files;
+  }
 
   /** For a job that is decided. What is left harms nobody, and a vacuum removes it. */
   void delete(List<Report> reports) {
@@ -114,9 +118,7 @@ final class TaskReports {
           files.add(ticketsOf(report.attempt()));
         }
       }
-      new Deleter(storage).delete(files,
-              Reason.MARKER,
-              List.of());
+      new Deleter(storage).delete(files, Reason.MARKER, List.of());
     } catch (IOException | RuntimeException e) {
       LOG.warn("Left the task reports of transaction {} for a vacuum", job.id(), e);
     }

@@ -17,7 +17,9 @@ public record Label(
     String userMetadata,
     String reverts,
     @Nullable WriteKey key,
-    @Nullable String tree, boolean publishesAtCommit) implements Serializable {
+    @Nullable String tree,
+    boolean publishesAtCommit)
+    implements Serializable {
   public static final Label NONE = new Label("", new Author("", "", ""), "", "", null, null, false);
 
   public static final String OPTIMIZE = "optimize";

@@ -178,7 +178,9 @@ public final class MarkerReader {
             "userMetadata",
             "reverts",
             "key",
-            "keyDir", "publish", "tree" ->
+            "keyDir",
+            "publish",
+            "tree" ->
             texts.put(field, readString(field));
         case "keyVersion" -> keyVersion = readNumber(field);
         default -> json.skipChildren();
@@ -196,7 +198,8 @@ public final class MarkerReader {
         texts.containsKey("key")
             ? new WriteKey(text.apply("key"), keyVersion, text.apply("keyDir"))
             : null,
-        texts.get("tree"), text.apply("publish").equals("commit"));
+        texts.get("tree"),
+        text.apply("publish").equals("commit"));
   }
 
   private void readDirectories() throws IOException {

@@ -110,7 +110,8 @@ public final class MarkerWriter {
     writeIfAny("appId", label.author().appId());
     writeIfAny("appName", label.author().appName());
     writeIfAny("userMetadata", label.userMetadata());
-    writeIfAny("reverts", label.reverts()); writeIfAny("publish", label.publishesAtCommit() ? "commit" : "");
+    writeIfAny("reverts", label.reverts());
+    writeIfAny("publish", label.publishesAtCommit() ? "commit" : "");
     WriteKey key = label.key();
     if (key != null) {
       json.writeStringField("key", key.text());

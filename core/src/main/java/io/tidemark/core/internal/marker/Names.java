@@ -78,7 +78,10 @@ public final class Names {
         && name.startsWith(CATALOG_LOCK, STAGED.length() + stagedId(name).length());
   }
 
-  /** The hidden name of a data file that shows only at its commit. It has no dot, so no {@code *.parquet} finds it. */
+  /**
+   * The hidden name of a data file that shows only at its commit. It has no dot, so no {@code
+   * *.parquet} finds it.
+   */
   public static String pending(String id, String name) {
     return STAGED + id + PENDING + name.replace("~", "~0").replace(".", "~1");
   }

@@ -1,8 +1,8 @@
 package io.tidemark.core.internal.store;
-import java.io.UncheckedIOException;
 
 import io.tidemark.core.SeekableInputStream;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SeekableByteChannel;
 

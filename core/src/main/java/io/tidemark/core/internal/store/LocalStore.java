@@ -1,5 +1,4 @@
 package io.tidemark.core.internal.store;
-import java.nio.file.StandardCopyOption;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
@@ -20,6 +19,7 @@ import java.nio.file.InvalidPathException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.NotDirectoryException;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -202,7 +202,8 @@ final class LocalStore extends AbstractStore {
       throw new FileNotFoundException(file);
     }
     if (Files.exists(LocalWrites.checksumOf(from))) {
-      Files.move(LocalWrites.checksumOf(from), LocalWrites.checksumOf(to), StandardCopyOption.ATOMIC_MOVE);
+      Files.move(
+          LocalWrites.checksumOf(from), LocalWrites.checksumOf(to), StandardCopyOption.ATOMIC_MOVE);
     }
   }
 

@@ -1,21 +1,25 @@
 package io.tidemark.core.internal.store;
-import java.io.OutputStream;
-import org.slf4j.Logger;
-import java.io.ByteArrayInputStream;
-import org.apache.hadoop.conf.Configuration;
-import java.io.InputStream;
-import java.util.UUID;
-import java.io.IOException;
-import java.io.ByteArrayOutputStream;
-import org.jspecify.annotations.Nullable;
-import org.slf4j.LoggerFactory;
 
-import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.UUID;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.LocalDirAllocator;
-/** The bytes of one part of an upload: in memory while they are few, and then where S3A keeps its own. */
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The bytes of one part of an upload: in memory while they are few, and then where S3A keeps its
+ * own.
+ */
 final class PartBuffer extends OutputStream {
   private static final Logger LOG = LoggerFactory.getLogger(PartBuffer.class);
   private static final int MAX_IN_MEMORY = 1 << 20;
@@ -55,7 +59,9 @@ final class PartBuffer extends OutputStream {
 
   /** It can be reset however far it was read, which a retry of the upload needs. */
   InputStream read() throws IOException {
-    return disk == null ? new ByteArrayInputStream(memory.toByteArray()) : new ChannelInput(spill().position(0));
+    return disk == null
+        ? new ByteArrayInputStream(memory.toByteArray())
+        : new ChannelInput(spill().position(0));
   }
 
   void release() {
@@ -70,9 +76,22 @@ final class PartBuffer extends OutputStream {
 
   private FileChannel spill() throws IOException {
     if (disk == null) {
-      LocalDirAllocator directories = new LocalDirAllocator(conf.get(BUFFER_DIRECTORY) != null ? BUFFER_DIRECTORY : "hadoop.tmp.dir");
-      Path file = Path.of(directories.getLocalPathForWrite("tidemark-part-" + UUID.randomUUID(), conf).toUri().getPath());
-      disk = FileChannel.open(file, StandardOpenOption.CREATE_NEW, StandardOpenOption.READ, StandardOpenOption.WRITE, StandardOpenOption.DELETE_ON_CLOSE);
+      LocalDirAllocator directories =
+          new LocalDirAllocator(
+              conf.get(BUFFER_DIRECTORY) != null ? BUFFER_DIRECTORY : "hadoop.tmp.dir");
+      Path file =
+          Path.of(
+              directories
+                  .getLocalPathForWrite("tidemark-part-" + UUID.randomUUID(), conf)
+                  .toUri()
+                  .getPath());
+      disk =
+          FileChannel.open(
+              file,
+              StandardOpenOption.CREATE_NEW,
+              StandardOpenOption.READ,
+              StandardOpenOption.WRITE,
+              StandardOpenOption.DELETE_ON_CLOSE);
     }
     memory.writeTo(Channels.newOutputStream(disk));
     memory.reset();

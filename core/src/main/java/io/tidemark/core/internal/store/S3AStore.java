@@ -1,9 +1,8 @@
 package io.tidemark.core.internal.store;
-import java.util.Optional;
-import io.tidemark.core.Uploads;
 
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.SeekableInputStream;
+import io.tidemark.core.Uploads;
 import io.tidemark.core.internal.Locations;
 import java.io.FileNotFoundException;
 import java.io.IOException;
@@ -13,6 +12,7 @@ import java.nio.file.AccessDeniedException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.LocatedFileStatus;

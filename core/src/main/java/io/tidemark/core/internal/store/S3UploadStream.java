@@ -1,23 +1,24 @@
 package io.tidemark.core.internal.store;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Future;
-import org.apache.hadoop.util.functional.FutureIO;
-import java.util.ArrayList;
-import org.jspecify.annotations.Nullable;
-import org.apache.hadoop.conf.Configuration;
-import org.apache.hadoop.fs.PartHandle;
-import java.util.List;
-import java.io.InputStream;
-import java.util.Objects;
-import java.io.IOException;
-import io.tidemark.core.Uploads;
-import org.apache.hadoop.fs.MultipartUploader;
-import org.apache.hadoop.fs.UploadHandle;
 
-import org.apache.hadoop.fs.Path;
+import io.tidemark.core.Uploads;
+import java.io.IOException;
+import java.io.InputStream;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.MultipartUploader;
+import org.apache.hadoop.fs.PartHandle;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.fs.UploadHandle;
+import org.apache.hadoop.util.functional.FutureIO;
+import org.jspecify.annotations.Nullable;
+
 /** A multipart upload that is left unfinished. One part goes up while the next is written. */
 final class S3UploadStream extends Uploads.Output {
   private static final long MIN_PART_BYTES = 5L << 20;
@@ -37,7 +38,8 @@ final class S3UploadStream extends Uploads.Output {
   private Uploads.@Nullable Upload closed;
 
   /** Does not wait for the store. */
-  S3UploadStream(String location, Path path, MultipartUploader uploader, Configuration conf) throws IOException {
+  S3UploadStream(String location, Path path, MultipartUploader uploader, Configuration conf)
+      throws IOException {
     this.location = location;
     this.path = path;
     this.uploader = uploader;
@@ -95,7 +97,9 @@ final class S3UploadStream extends Uploads.Output {
     }
     if (part.size() == partBytes) {
       if (sent.size() + 1 == MAX_PARTS) {
-        throw new IOException("%s needs more than S3's %d parts. Raise %s.".formatted(location, MAX_PARTS, PART_SIZE));
+        throw new IOException(
+            "%s needs more than S3's %d parts. Raise %s."
+                .formatted(location, MAX_PARTS, PART_SIZE));
       }
       send(/* isLast= */ false);
     }
@@ -106,14 +110,19 @@ final class S3UploadStream extends Uploads.Output {
       FutureIO.awaitFuture(sent.get(sent.size() - 1));
     }
     PartBuffer full = part;
-    sent.add(putPart(FutureIO.awaitFuture(started), isLast, full).whenComplete((handle, failure) -> full.release()));
+    sent.add(
+        putPart(FutureIO.awaitFuture(started), isLast, full)
+            .whenComplete((handle, failure) -> full.release()));
     part = new PartBuffer(conf);
   }
 
   @SuppressWarnings("unchecked") // Each form of putPart returns that.
-  private CompletableFuture<PartHandle> putPart(UploadHandle upload, boolean isLast, PartBuffer bytes) throws IOException {
+  private CompletableFuture<PartHandle> putPart(
+      UploadHandle upload, boolean isLast, PartBuffer bytes) throws IOException {
     try {
-      return (CompletableFuture<PartHandle>) PUT_PART.invoke(uploader, upload, sent.size() + 1, isLast, path, bytes.read(), bytes.size());
+      return (CompletableFuture<PartHandle>)
+          PUT_PART.invoke(
+              uploader, upload, sent.size() + 1, isLast, path, bytes.read(), bytes.size());
     } catch (IOException | RuntimeException | Error e) {
       throw e;
     } catch (Throwable e) {
@@ -123,16 +132,27 @@ final class S3UploadStream extends Uploads.Output {
 
   /** Hadoop 3.4.2 added the argument that tells the last part. */
   private static MethodHandle findPutPart() {
-    MethodType older = MethodType.methodType(CompletableFuture.class, UploadHandle.class, int.class, Path.class, InputStream.class, long.class);
+    MethodType older =
+        MethodType.methodType(
+            CompletableFuture.class,
+            UploadHandle.class,
+            int.class,
+            Path.class,
+            InputStream.class,
+            long.class);
     MethodHandles.Lookup lookup = MethodHandles.publicLookup();
     try {
       try {
-        return lookup.findVirtual(MultipartUploader.class, "putPart", older.insertParameterTypes(2, boolean.class));
+        return lookup.findVirtual(
+            MultipartUploader.class, "putPart", older.insertParameterTypes(2, boolean.class));
       } catch (NoSuchMethodException e) {
-        return MethodHandles.dropArguments(lookup.findVirtual(MultipartUploader.class, "putPart", older), 3, boolean.class);
+        return MethodHandles.dropArguments(
+            lookup.findVirtual(MultipartUploader.class, "putPart", older), 3, boolean.class);
       }
     } catch (ReflectiveOperationException e) {
-      throw new IllegalStateException("This Hadoop has another MultipartUploader than Tidemark knows. Set tidemark.publish=write.", e);
+      throw new IllegalStateException(
+          "This Hadoop has another MultipartUploader than Tidemark knows. Set tidemark.publish=write.",
+          e);
     }
   }
 }

@@ -1,32 +1,37 @@
 package io.tidemark.core.internal.store;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
-import java.io.FileNotFoundException;
-import org.apache.hadoop.fs.BBPartHandle;
-import org.apache.hadoop.fs.CommonPathCapabilities;
-import org.apache.hadoop.util.functional.FutureIO;
-import java.util.ArrayList;
-import org.apache.hadoop.fs.RemoteIterator;
-import java.nio.ByteBuffer;
-import org.apache.hadoop.fs.BBUploadHandle;
-import org.apache.hadoop.fs.PartHandle;
-import java.util.List;
-import java.util.HashMap;
-import java.io.IOException;
-import io.tidemark.core.Uploads.Upload;
-import java.util.stream.Stream;
-import io.tidemark.core.Uploads;
-import java.util.Map;
-import org.apache.hadoop.fs.MultipartUploader;
-import org.apache.hadoop.fs.UploadHandle;
-import io.tidemark.core.internal.Locations;
 
-import org.apache.hadoop.fs.Path;
-import org.apache.hadoop.fs.FileSystem;
-import org.apache.hadoop.fs.s3a.S3AFileSystem;
-import software.amazon.awssdk.services.s3.model.MultipartUpload;
+import io.tidemark.core.Uploads;
+import io.tidemark.core.Uploads.Upload;
+import io.tidemark.core.internal.Locations;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Base64;
-/** S3's multipart uploads, through Hadoop's uploader. A ticket is the upload's handle, and then those of its parts. */
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.hadoop.fs.BBPartHandle;
+import org.apache.hadoop.fs.BBUploadHandle;
+import org.apache.hadoop.fs.CommonPathCapabilities;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.MultipartUploader;
+import org.apache.hadoop.fs.PartHandle;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.fs.RemoteIterator;
+import org.apache.hadoop.fs.UploadHandle;
+import org.apache.hadoop.fs.s3a.S3AFileSystem;
+import org.apache.hadoop.util.functional.FutureIO;
+import software.amazon.awssdk.services.s3.model.MultipartUpload;
+
+/**
+ * S3's multipart uploads, through Hadoop's uploader. A ticket is the upload's handle, and then
+ * those of its parts.
+ */
 final class S3Uploads implements Uploads {
   private static final String SEPARATOR = ",";
 
@@ -42,7 +47,8 @@ final class S3Uploads implements Uploads {
   }
 
   static String ticket(UploadHandle upload, List<PartHandle> parts) {
-    return Stream.concat(Stream.of(upload.toByteArray()), parts.stream().map(PartHandle::toByteArray))
+    return Stream.concat(
+            Stream.of(upload.toByteArray()), parts.stream().map(PartHandle::toByteArray))
         .map(Base64.getEncoder()::encodeToString)
         .collect(joining(SEPARATOR));
   }
@@ -60,7 +66,8 @@ final class S3Uploads implements Uploads {
       parts.put(number, BBPartHandle.from(handles.get(number)));
     }
     try (MultipartUploader uploader = uploader(upload.location())) {
-      FutureIO.awaitFuture(uploader.complete(BBUploadHandle.from(handles.get(0)), path(upload.location()), parts));
+      FutureIO.awaitFuture(
+          uploader.complete(BBUploadHandle.from(handles.get(0)), path(upload.location()), parts));
     }
   }
 
@@ -71,7 +78,8 @@ final class S3Uploads implements Uploads {
     }
   }
 
-  static void cancel(MultipartUploader uploader, UploadHandle upload, Path path) throws IOException {
+  static void cancel(MultipartUploader uploader, UploadHandle upload, Path path)
+      throws IOException {
     try {
       FutureIO.awaitFuture(uploader.abort(upload, path));
     } catch (FileNotFoundException ended) {
@@ -85,7 +93,9 @@ final class S3Uploads implements Uploads {
     String prefix = key.isEmpty() ? "" : key + "/";
     List<Upload> found = list(prefix, directory, prefix);
     // MinIO lists the uploads of one whole key or of the whole bucket, and none by a prefix.
-    return found.isEmpty() && !prefix.isEmpty() && !S3Endpoint.of(fs).isAmazon() ? list("", directory, prefix) : found;
+    return found.isEmpty() && !prefix.isEmpty() && !S3Endpoint.of(fs).isAmazon()
+        ? list("", directory, prefix)
+        : found;
   }
 
   private List<Upload> list(String asked, String directory, String prefix) throws IOException {
@@ -95,14 +105,20 @@ final class S3Uploads implements Uploads {
       MultipartUpload each = listed.next();
       if (each.key().startsWith(prefix)) {
         UploadHandle handle = BBUploadHandle.from(ByteBuffer.wrap(each.uploadId().getBytes(UTF_8)));
-        found.add(new Upload(Locations.child(directory, each.key().substring(prefix.length())), ticket(handle, List.of())));
+        found.add(
+            new Upload(
+                Locations.child(directory, each.key().substring(prefix.length())),
+                ticket(handle, List.of())));
       }
     }
     return found;
   }
 
   private static List<ByteBuffer> handles(Upload upload) {
-    return Stream.of(upload.ticket().split(SEPARATOR, -1)).map(Base64.getDecoder()::decode).map(ByteBuffer::wrap).toList();
+    return Stream.of(upload.ticket().split(SEPARATOR, -1))
+        .map(Base64.getDecoder()::decode)
+        .map(ByteBuffer::wrap)
+        .toList();
   }
 
   private MultipartUploader uploader(String location) throws IOException {

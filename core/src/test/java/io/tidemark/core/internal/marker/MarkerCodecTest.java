@@ -126,7 +126,14 @@ class MarkerCodecTest {
   @Example
   void onlyAKeyNeedsVersionTwoAndAllNotesComeBack() throws IOException {
     Label label =
-        new Label("append", new Label.Author("me", "app-1", "a \"name\"\n"), "é", "12", null, null, false);
+        new Label(
+            "append",
+            new Label.Author("me", "app-1", "a \"name\"\n"),
+            "é",
+            "12",
+            null,
+            null,
+            false);
     for (Label each : List.of(label, label.withKey(new WriteKey("k/..", 7, "p=1")))) {
       CommitRecord record =
           CommitRecord.committed(

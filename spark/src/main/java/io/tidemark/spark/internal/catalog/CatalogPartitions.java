@@ -1,5 +1,4 @@
 package io.tidemark.spark.internal.catalog;
-import java.util.Collection;
 
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
@@ -15,6 +14,7 @@ import io.tidemark.vacuum.internal.job.JobStatus;
 import java.io.IOException;
 import java.net.URI;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -118,7 +118,8 @@ public final class CatalogPartitions {
   void dropIfUnused(Map<String, String> partitions, Storage storage) throws IOException {
     Map<String, String> unused = new TreeMap<>(partitions);
     unused.keySet().removeAll(inUse(partitions, storage));
-    if (!unused.isEmpty()) { drop(unused.keySet());
+    if (!unused.isEmpty()) {
+      drop(unused.keySet());
       // A job that came in between may have found its partition still there.
       unused.keySet().retainAll(inUse(unused, storage));
       add(unused);
@@ -128,7 +129,12 @@ public final class CatalogPartitions {
   /** It deletes nothing. */
   void drop(Collection<String> paths) {
     if (!paths.isEmpty()) {
-      catalog.dropPartitions(table.identifier(), Scala.seq(paths.stream().map(PartitioningUtils::parsePathFragment).toList()), /* ignoreIfNotExists= */ true, /* purge= */ false, /* retainData= */ true);
+      catalog.dropPartitions(
+          table.identifier(),
+          Scala.seq(paths.stream().map(PartitioningUtils::parsePathFragment).toList()),
+          /* ignoreIfNotExists= */ true,
+          /* purge= */ false,
+          /* retainData= */ true);
     }
   }
 

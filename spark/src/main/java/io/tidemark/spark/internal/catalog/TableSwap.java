@@ -1,23 +1,23 @@
 package io.tidemark.spark.internal.catalog;
-import java.util.Set;
-import io.tidemark.core.internal.Storage;
-import io.tidemark.spark.internal.definition.StoredTable;
-import io.tidemark.core.FileInfo;
-import java.util.HashMap;
-import java.util.ArrayList;
-import java.io.IOException;
-import io.tidemark.core.internal.marker.Names;
-import java.util.List;
 
+import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.Locations;
+import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.Text;
 import io.tidemark.core.internal.TransactionKey;
+import io.tidemark.core.internal.marker.Names;
 import io.tidemark.spark.internal.definition.Definitions;
 import io.tidemark.spark.internal.definition.Pending;
+import io.tidemark.spark.internal.definition.StoredTable;
 import io.tidemark.spark.internal.shim.CaseClasses;
 import io.tidemark.spark.internal.shim.Scala;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.TableIdentifier;
 import org.apache.spark.sql.catalyst.catalog.CatalogTable;
@@ -153,7 +153,8 @@ public final class TableSwap {
       }
       new PartitionRepair(session, new RepairTableCommand(name, true, false, "MSCK REPAIR TABLE"))
           .run();
-      new CatalogPartitions(session, table).drop(special.keySet().stream().filter(path -> !custom.containsKey(path)).toList());
+      new CatalogPartitions(session, table)
+          .drop(special.keySet().stream().filter(path -> !custom.containsKey(path)).toList());
     }
   }
 
@@ -164,10 +165,18 @@ public final class TableSwap {
     if (Pending.of(old).orElseThrow().role() != Pending.Role.OLD_MANAGED || from.equals(to)) {
       return false;
     }
-    List<String> directories = new ArrayList<>(new CatalogPartitions(session, old).custom(Map.of()).values());
+    List<String> directories =
+        new ArrayList<>(new CatalogPartitions(session, old).custom(Map.of()).values());
     directories.add(from);
-    if (directories.stream().anyMatch(each -> Locations.isWithin(each, to) || Locations.isWithin(to, each) || showsTheJob(each, old))) {
-      LOG.warn("The table has moved from {}. Nothing more is deleted there, since its old and new directories overlap.", Text.printable(from));
+    if (directories.stream()
+        .anyMatch(
+            each ->
+                Locations.isWithin(each, to)
+                    || Locations.isWithin(to, each)
+                    || showsTheJob(each, old))) {
+      LOG.warn(
+          "The table has moved from {}. Nothing more is deleted there, since its old and new directories overlap.",
+          Text.printable(from));
       return false;
     }
     if (retainsFiles) {
@@ -183,11 +192,15 @@ public final class TableSwap {
     Set<String> markers = Set.of(Names.started(job.id()), Names.committed(job.id()));
     List<FileInfo> found = new ArrayList<>();
     try {
-      Storage.of(session.sessionState().newHadoopConfWithOptions(table.storage().properties())).io().listPrefix(directory, file -> {
-        if (markers.contains(file.name())) {
-          found.add(file);
-        }
-      });
+      Storage.of(session.sessionState().newHadoopConfWithOptions(table.storage().properties()))
+          .io()
+          .listPrefix(
+              directory,
+              file -> {
+                if (markers.contains(file.name())) {
+                  found.add(file);
+                }
+              });
     } catch (IOException e) {
       throw Scala.rethrow(e);
     }

@@ -1,21 +1,21 @@
 package io.tidemark.spark.internal.definition;
-import java.util.stream.Stream;
-import java.util.Set;
-import org.apache.spark.sql.catalyst.catalog.ExternalCatalogUtils;
-import java.util.Collection;
-import java.util.Optional;
 
 import io.tidemark.spark.internal.SparkSettings;
 import io.tidemark.spark.internal.shim.CaseClasses;
 import io.tidemark.spark.internal.shim.Scala;
 import java.net.URI;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.catalog.BucketSpec;
 import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 import org.apache.spark.sql.catalyst.catalog.CatalogTableType;
+import org.apache.spark.sql.catalyst.catalog.ExternalCatalogUtils;
 import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.Metadata;
@@ -26,10 +26,13 @@ import scala.collection.immutable.Seq;
 
 /** A table's definition in a record. */
 public record StoredTable(Metadata json) {
-  /** In place of a custom location: the catalog is not to have this partition, though its directory has files. */
- public static final String LEFT_OUT = "-";
+  /**
+   * In place of a custom location: the catalog is not to have this partition, though its directory
+   * has files.
+   */
+  public static final String LEFT_OUT = "-";
 
- private static final List<String> TEXTS = List.of("provider", "comment", "collation");
+  private static final List<String> TEXTS = List.of("provider", "comment", "collation");
   private static final List<String> STORAGE_TEXTS = List.of("inputFormat", "outputFormat", "serde");
 
   /**
@@ -62,17 +65,27 @@ public record StoredTable(Metadata json) {
 
   /** With the paths of the partitions that the catalog has. */
   public StoredTable withPartitions(Collection<String> paths) {
-    return new StoredTable(new MetadataBuilder().withMetadata(json).putStringArray("partitions", paths.toArray(String[]::new)).build());
+    return new StoredTable(
+        new MetadataBuilder()
+            .withMetadata(json)
+            .putStringArray("partitions", paths.toArray(String[]::new))
+            .build());
   }
 
   /** Empty if the catalog keeps no list of them. */
   public Optional<Set<String>> partitions() {
-    return json.contains("partitions") ? Optional.of(Set.copyOf(Scala.list(names("partitions")))) : Optional.empty();
+    return json.contains("partitions")
+        ? Optional.of(Set.copyOf(Scala.list(names("partitions"))))
+        : Optional.empty();
   }
 
   /** Whether a path from the table's directory names each of its partition columns. */
   public boolean isPartition(String path) {
-    return Stream.of(path.split("/", -1)).map(segment -> ExternalCatalogUtils.unescapePathName(segment.replaceFirst("(?s)=.*|^[^=]*$", ""))).toList()
+    return Stream.of(path.split("/", -1))
+        .map(
+            segment ->
+                ExternalCatalogUtils.unescapePathName(segment.replaceFirst("(?s)=.*|^[^=]*$", "")))
+        .toList()
         .equals(Scala.list(names("partitionColumns")));
   }
 

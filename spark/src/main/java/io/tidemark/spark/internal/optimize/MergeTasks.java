@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.tidemark.commit.internal.DirectoryMarks;
 import io.tidemark.commit.internal.JobSpec;
 import io.tidemark.commit.internal.TaskWriter;
+import io.tidemark.commit.internal.WrittenFiles;
+import io.tidemark.core.Uploads;
 import io.tidemark.core.internal.Environment;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Parallel;
@@ -67,7 +69,8 @@ record MergeTasks(Mergers mergers, SerializableConfiguration conf) implements Se
                     results.get(i)[0],
                     Long.parseLong(results.get(i)[1]),
                     bins.get(i).get(0).kind(),
-                    Long.parseLong(results.get(i)[2])))
+                    Long.parseLong(results.get(i)[2]),
+                    results.get(i)[3]))
         .toList();
   }
 
@@ -111,10 +114,13 @@ record MergeTasks(Mergers mergers, SerializableConfiguration conf) implements Se
                   bin.stream().map(SmallFile::status).toList(),
                   new Path(places.place(first.directory(), name, true)),
                   own);
+      WrittenFiles written = writer.finish();
+      String location = Locations.child(first.directory(), name);
       return new String[] {
-        Locations.child(first.directory(), name),
-        String.valueOf(writer.finish().in(first.directory()).get(name)),
-        Long.toString(rows)
+        location,
+        String.valueOf(written.in(first.directory()).get(name)),
+        Long.toString(rows),
+        written.upload(location).map(Uploads.Upload::ticket).orElse("")
       };
     } catch (IOException | RuntimeException e) {
       writer.abort();

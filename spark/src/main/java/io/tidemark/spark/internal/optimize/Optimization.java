@@ -9,6 +9,7 @@ import io.tidemark.commit.internal.WriteContext;
 import io.tidemark.commit.internal.WriteJob;
 import io.tidemark.commit.internal.WrittenFiles;
 import io.tidemark.core.FileInfo;
+import io.tidemark.core.Uploads;
 import io.tidemark.core.internal.LabelSettings;
 import io.tidemark.core.internal.SettingKeys;
 import io.tidemark.core.internal.Settings;
@@ -169,6 +170,10 @@ public final class Optimization {
     Set<SmallFile> current = new HashSet<>(files);
 
     Label label = LabelSettings.label(conf, Label.OPTIMIZE, top).withKey(null);
+    if (label.publishesAtCommit() && tasks.mergers().text() != null) {
+      throw refusal(
+          "joined text files are read back to check their rows, which tidemark.publish=commit does not allow. Set it to write for this statement");
+    }
     WriteJob job =
         SparkJobs.begin(
             context,
@@ -179,7 +184,8 @@ public final class Optimization {
     try {
       for (List<List<SmallFile>> bins = SmallFile.bins(current, fileSize);
           !bins.isEmpty();
-          bins = SmallFile.bins(current, fileSize)) {
+          // A file that is not published cannot be read, and so not merged again.
+          bins = label.publishesAtCommit() ? List.of() : SmallFile.bins(current, fileSize)) {
         List<SmallFile> merged = tasks.merge(spark, job.spec(), bins);
         job.taskFinished(asWritten(merged));
         bins.forEach(bin -> bin.forEach(current::remove));
@@ -222,7 +228,12 @@ public final class Optimization {
 
   private static WrittenFiles asWritten(Collection<SmallFile> files) {
     WrittenFiles written = new WrittenFiles();
-    files.forEach(file -> written.add(file.location(), file.length()));
+    for (SmallFile file : files) {
+      written.add(file.location(), file.length());
+      if (!file.ticket().isEmpty()) {
+        written.add(new Uploads.Upload(file.location(), file.ticket()));
+      }
+    }
     return written;
   }
 

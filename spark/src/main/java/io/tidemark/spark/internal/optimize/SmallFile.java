@@ -22,8 +22,10 @@ import org.apache.hadoop.fs.Path;
  *
  * @param kind what it shares with the files of its directory that it can be merged with
  * @param rows how many it has, if a merge wrote it and knows
+ * @param ticket that of its unfinished upload, or empty
  */
-record SmallFile(String location, long length, String kind, long rows) implements Serializable {
+record SmallFile(String location, long length, String kind, long rows, String ticket)
+    implements Serializable {
   static final String NO_FORMAT = "no format";
   static final String LEFT_ALONE = "left alone";
 
@@ -32,11 +34,11 @@ record SmallFile(String location, long length, String kind, long rows) implement
   private static final Pattern BUCKET = Pattern.compile(".*_([0-9]+)(?:\\..*)?$");
 
   static SmallFile of(FileInfo file) {
-    return new SmallFile(file.location(), file.length(), "", CommitNotes.UNKNOWN);
+    return new SmallFile(file.location(), file.length(), "", CommitNotes.UNKNOWN, "");
   }
 
   SmallFile ofKind(String other) {
-    return new SmallFile(location, length, other, rows);
+    return new SmallFile(location, length, other, rows, ticket);
   }
 
   String directory() {

@@ -1,12 +1,11 @@
 package io.tidemark.spark.internal.replace;
-import org.apache.spark.sql.execution.command.ExplainCommand;
-import io.tidemark.spark.internal.shim.CaseClasses;
-import java.util.Map;
 
 import io.tidemark.spark.internal.Installation;
 import io.tidemark.spark.internal.read.Formats;
+import io.tidemark.spark.internal.shim.CaseClasses;
 import io.tidemark.spark.internal.shim.Scala;
 import java.util.List;
+import java.util.Map;
 import java.util.function.UnaryOperator;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.ResolvedIdentifier;
@@ -16,6 +15,7 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.ReplaceTableAsSelect;
 import org.apache.spark.sql.catalyst.trees.TreePattern;
 import org.apache.spark.sql.connector.catalog.CatalogManager;
+import org.apache.spark.sql.execution.command.ExplainCommand;
 import org.apache.spark.sql.internal.SQLConf;
 
 /**
@@ -37,7 +37,8 @@ final class ReplaceStatements implements UnaryOperator<LogicalPlan> {
     if (!plan.containsPattern(TreePattern.COMMAND())) {
       return plan;
     }
-    if (plan instanceof ExplainCommand explain && explain.logicalPlan() instanceof ReplaceTableAsSelect) {
+    if (plan instanceof ExplainCommand explain
+        && explain.logicalPlan() instanceof ReplaceTableAsSelect) {
       return CaseClasses.copyNode(plan, Map.of("logicalPlan", apply(explain.logicalPlan())));
     }
     return plan.resolveOperators(

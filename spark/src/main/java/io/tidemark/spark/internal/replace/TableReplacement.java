@@ -1,14 +1,10 @@
 package io.tidemark.spark.internal.replace;
 
-import io.tidemark.commit.internal.CannotCommit;
 import io.tidemark.commit.internal.WriteContext;
-import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.Text;
-import io.tidemark.read.internal.snapshot.Job;
 import io.tidemark.read.internal.snapshot.Selection;
-import io.tidemark.read.internal.snapshot.View;
 import io.tidemark.spark.internal.Installation;
 import io.tidemark.spark.internal.SparkSettings;
 import io.tidemark.spark.internal.catalog.CatalogPartitions;
@@ -46,7 +42,6 @@ import org.apache.spark.sql.execution.command.CreateDataSourceTableAsSelectComma
 import org.apache.spark.sql.execution.command.DataWritingCommand;
 import org.apache.spark.sql.execution.command.RepairTableCommand;
 import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand;
-import org.apache.spark.sql.execution.datasources.LogicalRelation;
 import org.apache.spark.sql.execution.datasources.PartitioningUtils;
 import org.apache.spark.sql.internal.SQLConf;
 import scala.Option;
@@ -218,8 +213,6 @@ final class TableReplacement {
     }
   }
 
-  
-
   private LogicalPlan insert(String directory, Optional<CatalogTable> table) {
     SQLConf conf = session.sessionState().conf();
     LogicalPlan query = create.query();
@@ -247,7 +240,9 @@ final class TableReplacement {
         Formats.forSql(definition.provider().get(), conf).orElseThrow(),
         options,
         query,
-        replaces || (!Definitions.isManaged(definition) && create.mode() != SaveMode.Append) ? SaveMode.Overwrite : SaveMode.Append,
+        replaces || (!Definitions.isManaged(definition) && create.mode() != SaveMode.Append)
+            ? SaveMode.Overwrite
+            : SaveMode.Append,
         Option.apply(table.orElse(null)),
         Option.empty(),
         create.outputColumnNames());

@@ -1,11 +1,4 @@
 package io.tidemark.spark.internal.sql;
-import java.util.Set;
-import io.tidemark.core.internal.Storage;
-import io.tidemark.spark.internal.definition.StoredTable;
-import java.util.HashMap;
-import java.util.Map;
-import io.tidemark.core.internal.Locations;
-import io.tidemark.core.internal.marker.Entry;
 
 import io.tidemark.commit.internal.CannotCommit;
 import io.tidemark.commit.internal.CatalogStep;
@@ -13,6 +6,9 @@ import io.tidemark.commit.internal.Reversal;
 import io.tidemark.commit.internal.WriteContext;
 import io.tidemark.core.internal.Decision;
 import io.tidemark.core.internal.LabelSettings;
+import io.tidemark.core.internal.Locations;
+import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.marker.Entry;
 import io.tidemark.core.internal.marker.Names;
 import io.tidemark.read.internal.snapshot.Job;
 import io.tidemark.read.internal.snapshot.Selection;
@@ -21,9 +17,13 @@ import io.tidemark.spark.internal.catalog.Redefinition;
 import io.tidemark.spark.internal.catalog.TableStep;
 import io.tidemark.spark.internal.definition.CatalogNote;
 import io.tidemark.spark.internal.definition.Definitions;
+import io.tidemark.spark.internal.definition.StoredTable;
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.catalyst.catalog.CatalogTable;
@@ -111,15 +111,23 @@ record RevertStatement() implements StatementType, SqlAction {
         });
   }
 
-  /** The files of a partition that had been dropped come back too, but not its entry, unless later jobs wrote there. */
-  private static Map<String, String> partitionsFor(StoredTable before, String top, Decision commit, Storage storage) throws IOException {
+  /**
+   * The files of a partition that had been dropped come back too, but not its entry, unless later
+   * jobs wrote there.
+   */
+  private static Map<String, String> partitionsFor(
+      StoredTable before, String top, Decision commit, Storage storage) throws IOException {
     Map<String, String> partitions = new HashMap<>(before.customPartitions());
     Set<String> known = before.partitions().orElse(null);
     for (Map.Entry<String, Entry> each : commit.record().entries().entrySet()) {
       String directory = Locations.child(commit.key().root(), each.getKey());
       String path = Locations.isWithin(directory, top) ? Locations.relative(top, directory) : "";
-      if (known != null && before.isPartition(path) && !known.contains(path) && !each.getValue().removed().isEmpty()
-          && Selection.tree(directory).snapshot(storage).files().stream().allMatch(file -> each.getValue().adds(file.name()))) {
+      if (known != null
+          && before.isPartition(path)
+          && !known.contains(path)
+          && !each.getValue().removed().isEmpty()
+          && Selection.tree(directory).snapshot(storage).files().stream()
+              .allMatch(file -> each.getValue().adds(file.name()))) {
         partitions.put(path, StoredTable.LEFT_OUT);
       }
     }

@@ -1,7 +1,4 @@
 package io.tidemark.spark.internal.stream;
-import org.apache.spark.sql.internal.SQLConf;
-import java.util.stream.Stream;
-import org.apache.spark.sql.catalyst.util.QuotingUtils;
 
 import io.tidemark.commit.internal.WriteContext;
 import io.tidemark.core.internal.Claim;
@@ -20,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.DataFrameWriter;
@@ -29,7 +27,9 @@ import org.apache.spark.sql.SaveMode;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 import org.apache.spark.sql.catalyst.parser.ParseException;
+import org.apache.spark.sql.catalyst.util.QuotingUtils;
 import org.apache.spark.sql.execution.streaming.Sink;
+import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.streaming.OutputMode;
 
 /**
@@ -62,8 +62,10 @@ final class BatchSink implements Sink {
     require(
         !outputMode.equals(OutputMode.Update()),
         "cannot update rows. Use the output mode append or complete");
-    require(mode == SaveMode.Append || !isDynamic(options), "replaces all rows in complete mode. Take partitionOverwriteMode away");
- require(
+    require(
+        mode == SaveMode.Append || !isDynamic(options),
+        "replaces all rows in complete mode. Take partitionOverwriteMode away");
+    require(
         table.isPresent() || options.containsKey("path"), "needs a path, or the option 'table'");
     require(
         format.stream()
@@ -131,7 +133,8 @@ final class BatchSink implements Sink {
     org.apache.spark.sql.classic.SparkSession session =
         (org.apache.spark.sql.classic.SparkSession) batch.sparkSession();
     // The batch must run by the stream's own plan, which holds its state.
-    Dataset<Row> rows = session.internalCreateDataFrame(batch.queryExecution().toRdd(), batch.schema(), false);
+    Dataset<Row> rows =
+        session.internalCreateDataFrame(batch.queryExecution().toRdd(), batch.schema(), false);
     // The session is the stream's own copy.
     session.conf().set(SQLConf.PARTITION_OVERWRITE_MODE().key(), "static");
     if (existing.isPresent() && mode == SaveMode.Overwrite) {
@@ -166,18 +169,34 @@ final class BatchSink implements Sink {
 
   /** The table keeps its definition, which {@code saveAsTable} would replace. */
   private void overwriteRows(Dataset<Row> rows, Map<String, String> own, CatalogTable existing) {
-    require(!isDynamic(Scala.javaMap(existing.storage().properties())), "replaces all rows in complete mode, which the table's partitionOverwriteMode forbids");
-    require(rows.schema().size() == existing.schema().size(), "needs a query with the table's columns: " + existing.schema().toDDL());
-    require(format.stream().allMatch(existing.provider().get()::equalsIgnoreCase)
-            && (partitionColumns.isEmpty() || partitionColumns.equals(Scala.list(existing.partitionColumnNames()))),
+    require(
+        !isDynamic(Scala.javaMap(existing.storage().properties())),
+        "replaces all rows in complete mode, which the table's partitionOverwriteMode forbids");
+    require(
+        rows.schema().size() == existing.schema().size(),
+        "needs a query with the table's columns: " + existing.schema().toDDL());
+    require(
+        format.stream().allMatch(existing.provider().get()::equalsIgnoreCase)
+            && (partitionColumns.isEmpty()
+                || partitionColumns.equals(Scala.list(existing.partitionColumnNames()))),
         "was given another format or other partition columns than the table has");
     // Spark drops the options of insertInto.
     SparkSettings.ofOptions(Scala.map(own)).forEach(rows.sparkSession().conf()::set);
-    rows.selectExpr(Stream.of(existing.schema().names()).map(QuotingUtils::quoteIdentifier).toArray(String[]::new)).write().mode(mode).insertInto(table.orElseThrow());
+    rows.selectExpr(
+            Stream.of(existing.schema().names())
+                .map(QuotingUtils::quoteIdentifier)
+                .toArray(String[]::new))
+        .write()
+        .mode(mode)
+        .insertInto(table.orElseThrow());
   }
 
   private static boolean isDynamic(Map<String, String> options) {
-    return options.entrySet().stream().anyMatch(each -> each.getKey().equalsIgnoreCase("partitionOverwriteMode") && each.getValue().equalsIgnoreCase("dynamic"));
+    return options.entrySet().stream()
+        .anyMatch(
+            each ->
+                each.getKey().equalsIgnoreCase("partitionOverwriteMode")
+                    && each.getValue().equalsIgnoreCase("dynamic"));
   }
 
   private static void require(boolean condition, String problem) {

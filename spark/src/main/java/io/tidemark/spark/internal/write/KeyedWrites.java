@@ -1,8 +1,6 @@
 package io.tidemark.spark.internal.write;
-import java.util.Set;
-import java.util.HashSet;
-import io.tidemark.core.internal.LabelSettings;
 
+import io.tidemark.core.internal.LabelSettings;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.spark.internal.Enabled;
 import io.tidemark.spark.internal.Installation;
@@ -13,8 +11,10 @@ import io.tidemark.spark.internal.shim.Scala;
 import io.tidemark.spark.internal.shim.SparkShim;
 import io.tidemark.spark.internal.shim.WrappedCommand;
 import java.io.IOException;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.UnaryOperator;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.spark.sql.Row;
@@ -41,7 +41,8 @@ final class KeyedWrites implements UnaryOperator<LogicalPlan> {
     if (!plan.containsPattern(TreePattern.COMMAND())) {
       return plan;
     }
-    Scala.nodes(plan).forEach(this::refuseIfIgnored); refuseOneKeyForTwoBranches(plan);
+    Scala.nodes(plan).forEach(this::refuseIfIgnored);
+    refuseOneKeyForTwoBranches(plan);
     return plan instanceof InsertIntoHadoopFsRelationCommand insert
             && !insert.options().contains(IS_CHECKED)
             && WriteKeys.areAmong(session, StatementSettings.of(insert))
@@ -65,9 +66,13 @@ final class KeyedWrites implements UnaryOperator<LogicalPlan> {
   private void refuseOneKeyForTwoBranches(LogicalPlan plan) {
     Set<List<String>> seen = new HashSet<>();
     for (LogicalPlan node : Scala.list(plan.children())) {
-      if (node instanceof InsertIntoHadoopFsRelationCommand insert && WriteKeys.areAmong(session, StatementSettings.of(insert))) {
+      if (node instanceof InsertIntoHadoopFsRelationCommand insert
+          && WriteKeys.areAmong(session, StatementSettings.of(insert))) {
         String output = Relations.staticTree(insert, Locations.of(insert.outputPath()));
-        if (!seen.add(List.of(Locations.anchor(output), LabelSettings.key(confOf(insert), output).orElseThrow().hash()))) {
+        if (!seen.add(
+            List.of(
+                Locations.anchor(output),
+                LabelSettings.key(confOf(insert), output).orElseThrow().hash()))) {
           throw refusal("two branches of it write to one place with one key. Give each its own");
         }
       }
@@ -87,7 +92,8 @@ final class KeyedWrites implements UnaryOperator<LogicalPlan> {
             + ", or take the key away.");
   }
 
-  private Seq<Row> run(InsertIntoHadoopFsRelationCommand insert) { Configuration conf = confOf(insert);
+  private Seq<Row> run(InsertIntoHadoopFsRelationCommand insert) {
+    Configuration conf = confOf(insert);
     try {
       String output = Locations.qualify(insert.outputPath(), conf);
       WriteKeys key = new WriteKeys(conf, Relations.staticTree(insert, output));

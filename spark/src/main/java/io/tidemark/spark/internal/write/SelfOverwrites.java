@@ -1,5 +1,4 @@
 package io.tidemark.spark.internal.write;
-import org.apache.spark.sql.catalyst.plans.logical.Union;
 
 import io.tidemark.spark.internal.Installation;
 import io.tidemark.spark.internal.read.Relations;
@@ -19,6 +18,7 @@ import org.apache.spark.sql.catalyst.catalog.HiveTableRelation;
 import org.apache.spark.sql.catalyst.plans.logical.InsertIntoDir;
 import org.apache.spark.sql.catalyst.plans.logical.InsertIntoStatement;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Union;
 import org.apache.spark.sql.execution.command.DDLUtils;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 
@@ -31,7 +31,8 @@ final class SelfOverwrites {
 
   /** A resolution rule. */
   static LogicalPlan disguise(SparkSession session, LogicalPlan plan) {
-    return !Installation.commitsIn(session) || isMultiInsert(plan) ? plan
+    return !Installation.commitsIn(session) || isMultiInsert(plan)
+        ? plan
         : plan.resolveOperatorsUp(
             Scala.everywhere(
                 node -> {
@@ -85,9 +86,19 @@ final class SelfOverwrites {
             }));
   }
 
-  /** Its branches commit one by one, so a later one would read files that an earlier one has replaced. */
+  /**
+   * Its branches commit one by one, so a later one would read files that an earlier one has
+   * replaced.
+   */
   private static boolean isMultiInsert(LogicalPlan plan) {
-    return plan.exists(node -> node instanceof Union && node.children().exists(child -> child instanceof InsertIntoStatement || child instanceof InsertIntoDir));
+    return plan.exists(
+        node ->
+            node instanceof Union
+                && node.children()
+                    .exists(
+                        child ->
+                            child instanceof InsertIntoStatement
+                                || child instanceof InsertIntoDir));
   }
 
   private static boolean reads(LogicalPlan query, List<Path> target) {

@@ -34,7 +34,8 @@ public final class TaskFiles implements AutoCloseable {
       }
     }
     if (writer.publishesAtCommit()) {
-      throw new IOException("Another copy of Tidemark serves the scheme 'tidemark' in this JVM, so files cannot be kept out of sight. Keep one copy of its jar on the classpath.");
+      throw new IOException(
+          "Another copy of Tidemark serves the scheme 'tidemark' in this JVM, so files cannot be kept out of sight. Keep one copy of its jar on the classpath.");
     }
     String location = Locations.child(directory, name);
     if (getsRows) {

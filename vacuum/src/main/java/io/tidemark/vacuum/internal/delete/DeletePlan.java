@@ -27,7 +27,8 @@ public record DeletePlan(
     addRemarks(report);
     for (DeleteSequence sequence : sequences) {
       sequence.aborts().forEach(abort -> report.aborted(abort.job().id()));
-      sequence.uploads().values().forEach(report::deleted); sequence.files().forEach(report::deleted);
+      sequence.uploads().values().forEach(report::deleted);
+      sequence.files().forEach(report::deleted);
       sequence.followUps().forEach(each -> each.deletes().ifPresent(report::deleted));
     }
     return report;

@@ -1,8 +1,7 @@
 package io.tidemark.vacuum.internal.delete;
-import java.util.LinkedHashMap;
-import io.tidemark.core.Uploads.Upload;
 
 import io.tidemark.core.FileInfo;
+import io.tidemark.core.Uploads.Upload;
 import io.tidemark.read.internal.snapshot.Job;
 import io.tidemark.read.internal.snapshot.Marks;
 import io.tidemark.vacuum.Result.DeletedFile;
@@ -10,6 +9,7 @@ import io.tidemark.vacuum.Result.Reason;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.EnumMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -60,7 +60,8 @@ public final class DeleteSequence {
 
   /** Unfinished uploads are cancelled before the first stage. */
   public void cancel(Collection<Upload> unfinished, Reason reason) {
-    unfinished.forEach(upload -> uploads.put(upload, new DeletedFile(upload.location(), reason, 0)));
+    unfinished.forEach(
+        upload -> uploads.put(upload, new DeletedFile(upload.location(), reason, 0)));
   }
 
   public void addMarker(Stage stage, @Nullable FileInfo marker) {
@@ -109,9 +110,11 @@ public final class DeleteSequence {
     return byStage.values().stream().flatMap(List::stream);
   }
 
-  Map<Upload, DeletedFile> uploads() { return uploads; }
+  Map<Upload, DeletedFile> uploads() {
+    return uploads;
+  }
 
- List<Abort> aborts() {
+  List<Abort> aborts() {
     return aborts;
   }
 

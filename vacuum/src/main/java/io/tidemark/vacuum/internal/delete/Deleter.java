@@ -1,8 +1,7 @@
 package io.tidemark.vacuum.internal.delete;
-import java.util.concurrent.ConcurrentHashMap;
-import io.tidemark.core.Uploads.Upload;
 
 import io.tidemark.core.FileInfo;
+import io.tidemark.core.Uploads.Upload;
 import io.tidemark.core.internal.EngineMetadata;
 import io.tidemark.core.internal.Environment;
 import io.tidemark.core.internal.FullStore;
@@ -18,6 +17,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** Carries out plans: the aborts, then the deletes stage by stage, then what follows them. */
 public final class Deleter {
@@ -67,8 +67,8 @@ public final class Deleter {
     List<Environment.Step> writes = new ArrayList<>();
     List<DeleteSequence> going = afterAborts(plan, aborter, writes, report);
     Set<Upload> open = cancelUploads(going, report);
- going.removeIf(each -> each.uploads().keySet().stream().anyMatch(open::contains));
- for (DeleteSequence.Stage stage : DeleteSequence.Stage.values()) {
+    going.removeIf(each -> each.uploads().keySet().stream().anyMatch(open::contains));
+    for (DeleteSequence.Stage stage : DeleteSequence.Stage.values()) {
       Set<String> failed = deleteStage(going, stage, report);
       going.removeIf(
           each -> each.at(stage).stream().anyMatch(file -> failed.contains(file.location())));
@@ -116,17 +116,26 @@ public final class Deleter {
   }
 
   /** Returns the uploads that stay. */
-  private Set<Upload> cancelUploads(List<DeleteSequence> sequences, Report report) throws IOException {
+  private Set<Upload> cancelUploads(List<DeleteSequence> sequences, Report report)
+      throws IOException {
     Map<Upload, IOException> failures = new ConcurrentHashMap<>();
-    storage.parallel().forEach(sequences.stream().flatMap(each -> each.uploads().entrySet().stream()).toList(), each -> {
-      Upload upload = each.getKey();
-      try {
-        storage.io().uploads(Locations.parent(upload.location())).orElseThrow().cancel(upload);
-        report.deleted(each.getValue());
-      } catch (IOException e) {
-        failures.put(upload, e);
-      }
-    });
+    storage
+        .parallel()
+        .forEach(
+            sequences.stream().flatMap(each -> each.uploads().entrySet().stream()).toList(),
+            each -> {
+              Upload upload = each.getKey();
+              try {
+                storage
+                    .io()
+                    .uploads(Locations.parent(upload.location()))
+                    .orElseThrow()
+                    .cancel(upload);
+                report.deleted(each.getValue());
+              } catch (IOException e) {
+                failures.put(upload, e);
+              }
+            });
     failures.forEach((upload, cause) -> report.failed(Map.of(upload.location(), cause)));
     return failures.keySet();
   }

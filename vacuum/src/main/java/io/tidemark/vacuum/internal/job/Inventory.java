@@ -1,7 +1,7 @@
 package io.tidemark.vacuum.internal.job;
-import io.tidemark.core.Uploads.Upload;
 
 import io.tidemark.core.FileInfo;
+import io.tidemark.core.Uploads.Upload;
 import io.tidemark.core.internal.Claim;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.marker.Names;
@@ -31,14 +31,17 @@ public final class Inventory {
    * @param ifAborted what an attempt to abort it would come to
    * @param uncommitted the listed files that it wrote and did not commit, or not yet
    * @param pending those of its files that still have hidden names
- * @param uploads its unfinished uploads
- * @param streamingLogs the files of each {@code _spark_metadata} that it may have replaced, by
+   * @param uploads its unfinished uploads
+   * @param streamingLogs the files of each {@code _spark_metadata} that it may have replaced, by
    *     directory
    */
   public record Item(
       JobStatus status,
       Aborter.Outcome ifAborted,
-      List<FileInfo> uncommitted, List<FileInfo> pending, List<Upload> uploads, Map<String, List<FileInfo>> streamingLogs) {
+      List<FileInfo> uncommitted,
+      List<FileInfo> pending,
+      List<Upload> uploads,
+      Map<String, List<FileInfo>> streamingLogs) {
     public Job job() {
       return status.job();
     }

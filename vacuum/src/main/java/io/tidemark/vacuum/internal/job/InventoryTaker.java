@@ -1,5 +1,4 @@
 package io.tidemark.vacuum.internal.job;
-import io.tidemark.core.Uploads.Upload;
 
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.EngineMetadata;
@@ -120,7 +119,7 @@ public final class InventoryTaker {
     FileOwners owners = new FileOwners(view, jobs, otherTables);
     Aborter aborter = new Aborter(storage, view.age());
     UnpublishedFiles unpublished = UnpublishedFiles.of(storage, view, jobs);
- List<Inventory.Item> items =
+    List<Inventory.Item> items =
         storage
             .parallel()
             .map(
@@ -129,7 +128,12 @@ public final class InventoryTaker {
                   List<FileInfo> files = owners.uncommittedFiles(job);
                   JobStatus status = JobStatus.of(storage, view, job, files, now, retention);
                   return new Inventory.Item(
-                      status, foresee(aborter, status), files, UnpublishedFiles.hiddenNames(view, job), unpublished.uploads(job), streamingLogs(view, job));
+                      status,
+                      foresee(aborter, status),
+                      files,
+                      UnpublishedFiles.hiddenNames(view, job),
+                      unpublished.uploads(job),
+                      streamingLogs(view, job));
                 });
     return new Inventory(view, now, retention, items, owners, otherTables);
   }

@@ -1,19 +1,23 @@
 package io.tidemark.vacuum.internal.job;
-import io.tidemark.core.internal.marker.Names;
-import io.tidemark.core.FileInfo;
-import java.util.List;
-import io.tidemark.core.internal.Storage;
-import java.util.HashMap;
-import io.tidemark.read.internal.snapshot.View;
-import java.util.Objects;
-import java.io.IOException;
-import java.util.Map;
-import io.tidemark.core.internal.JobUploads;
-import io.tidemark.read.internal.snapshot.Marks;
 
+import io.tidemark.core.FileInfo;
 import io.tidemark.core.Uploads.Upload;
+import io.tidemark.core.internal.JobUploads;
+import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.marker.Names;
 import io.tidemark.read.internal.snapshot.Job;
-/** Finds what jobs that publish at their commit have written and not shown. Other jobs cost no listing. */
+import io.tidemark.read.internal.snapshot.Marks;
+import io.tidemark.read.internal.snapshot.View;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+
+/**
+ * Finds what jobs that publish at their commit have written and not shown. Other jobs cost no
+ * listing.
+ */
 final class UnpublishedFiles {
   private final Map<String, JobUploads> byRoot = new HashMap<>();
 
@@ -21,12 +25,21 @@ final class UnpublishedFiles {
 
   static UnpublishedFiles of(Storage storage, View view, List<Job> jobs) throws IOException {
     // Whoever works on a part of a table leaves the uploads of the rest alone.
-    List<Job> inSight = jobs.stream().filter(job -> view.listing().directory(job.root()) != null).toList();
-    List<String> roots = storage.parallel()
-        .map(inSight, job -> mayHaveUploads(storage, job) ? List.of(job.root()) : List.<String>of())
-        .stream().flatMap(List::stream).distinct().toList();
+    List<Job> inSight =
+        jobs.stream().filter(job -> view.listing().directory(job.root()) != null).toList();
+    List<String> roots =
+        storage
+            .parallel()
+            .map(
+                inSight,
+                job -> mayHaveUploads(storage, job) ? List.of(job.root()) : List.<String>of())
+            .stream()
+            .flatMap(List::stream)
+            .distinct()
+            .toList();
     UnpublishedFiles found = new UnpublishedFiles();
-    List<JobUploads> uploads = storage.parallel().map(roots, root -> JobUploads.below(storage, root));
+    List<JobUploads> uploads =
+        storage.parallel().map(roots, root -> JobUploads.below(storage, root));
     for (int i = 0; i < roots.size(); i++) {
       found.byRoot.put(roots.get(i), uploads.get(i));
     }
@@ -43,7 +56,9 @@ final class UnpublishedFiles {
     return job.marks().stream()
         .map(marks -> view.listing().directory(marks.directory()))
         .filter(Objects::nonNull)
-        .flatMap(listed -> listed.hiddenFiles().subMap(prefix, prefix + Character.MAX_VALUE).values().stream())
+        .flatMap(
+            listed ->
+                listed.hiddenFiles().subMap(prefix, prefix + Character.MAX_VALUE).values().stream())
         .toList();
   }
 
@@ -57,7 +72,11 @@ final class UnpublishedFiles {
     for (Marks marks : job.marks()) {
       FileInfo started = marks.started();
       if (started != null && marks.directory().equals(job.root())) {
-        return storage.ledger().readStarted(started).filter(body -> body.label().publishesAtCommit()).isPresent();
+        return storage
+            .ledger()
+            .readStarted(started)
+            .filter(body -> body.label().publishesAtCommit())
+            .isPresent();
       }
     }
     return false;

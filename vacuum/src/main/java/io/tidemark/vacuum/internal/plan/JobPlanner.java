@@ -32,7 +32,9 @@ class JobPlanner {
     return deletes;
   }
 
-  /** Adds all that the job wrote and did not commit, in sight or not. It must be decided by then. */
+  /**
+   * Adds all that the job wrote and did not commit, in sight or not. It must be decided by then.
+   */
   void planUncommitted(Reason reason) {
     item.uncommitted().forEach(file -> deletes.add(file, reason));
     item.pending().forEach(file -> deletes.add(file, reason));

@@ -45,7 +45,7 @@ public final class PurgePlanner {
         deletes.abortFirst(exclusive.abortOf(job));
       }
       deletes.cancel(item.uploads(), Reason.UNCOMMITTED);
- job.marks().forEach(marks -> claim(marks.directory()));
+      job.marks().forEach(marks -> claim(marks.directory()));
       deletes.retire(job.marks(), job instanceof Job.Decided ? job.root() : null);
       addUntaggedFiles(job, named);
     }

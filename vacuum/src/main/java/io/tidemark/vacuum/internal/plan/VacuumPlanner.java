@@ -80,7 +80,8 @@ public final class VacuumPlanner {
     for (Inventory.Item item : items) {
       DeleteSequence sequence = plan(item);
       sequences.add(sequence);
-      ofTheirJobs.addAll(inventory.unfinishedSteps(item.job())); ofTheirJobs.addAll(item.pending());
+      ofTheirJobs.addAll(inventory.unfinishedSteps(item.job()));
+      ofTheirJobs.addAll(item.pending());
       if (item.isToBeAborted()) {
         abortingById.put(item.job().id(), sequence);
       } else if (item.status().state().isOpen() || item.status().state() == JobState.COPIED) {
