@@ -113,7 +113,7 @@ def _is_same(ms: int, other_ms: int) -> bool:
 
 
 def crc32c(content: bytes) -> int:
-    """Python's own library has only the other CRC-32. It is seldom needed, so speed is no object."""
+    """Python's own library has only the other CRC-32. This is seldom needed, so it may be slow."""
     crc = 0xFFFFFFFF
     for byte in content:
         crc ^= byte

@@ -65,7 +65,7 @@ def _stem(name: str) -> str:
 
 
 class Winners:
-    """The task attempts whose files a commit added. People rename files, so a name is not enough."""
+    """The task attempts whose files a commit added. Names change, but their tags stay."""
 
     def __init__(self, added: Iterable[str]) -> None:
         self._by_uuid: dict[str, dict[str, set[str]]] = {}

@@ -133,7 +133,7 @@ class _Snapshot:
         )
 
     def _marks(self, directory: str, job_id: str) -> Marks | None:
-        """As last seen. A `_cleared_` is the last to be retired, so one that was seen still holds."""
+        """As last seen. A `_cleared_` is retired last, so one that was seen still holds."""
         earlier, last = (
             e.marks.get(directory, {}).get(job_id) for e in (self._listing, self._last)
         )
