@@ -7,6 +7,7 @@
   <artifactId>tidemark-parent</artifactId>
   <version>0.2.0</version>
   <packaging>pom</packaging>
+  <name>Tidemark</name>
   <description>Atomic jobs on plain Parquet, ORC, CSV and JSON directories, with no renames.</description>
 
   <licenses>
@@ -27,6 +28,7 @@
     <module>iceberg</module>
     <module>cli</module>
     <module>runtime</module>
+    <module>runtime-spark3.5</module>
     <module>examples/quickstart</module>
     <module>integration-tests</module>
     <module>simulation</module>
@@ -39,6 +41,7 @@
     <spark.version>4.1.4</spark.version>
     <hadoop.version>3.4.2</hadoop.version>
     <aws.version>2.29.52</aws.version>
+    <jackson.version>2.21.2</jackson.version>
     <parquet.version>1.16.0</parquet.version>
     <iceberg.version>1.12.0</iceberg.version>
     <slf4j.version>2.0.17</slf4j.version>
@@ -50,6 +53,7 @@
     <surefire.timeout>1800</surefire.timeout>
     <integration.forks>2</integration.forks>
     <tidemark.long>false</tidemark.long>
+    <with.sources>false</with.sources>
     <test.jvm.options>
       -Xmx3g -XX:+UseParallelGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=400m
       --add-opens=java.base/java.lang=ALL-UNNAMED
@@ -173,6 +177,64 @@
         <plugin>
           <artifactId>maven-shade-plugin</artifactId>
           <version>3.6.2</version>
+          <executions>
+            <execution>
+              <phase>package</phase>
+              <goals>
+                <goal>shade</goal>
+              </goals>
+              <configuration>
+                <createSourcesJar>${with.sources}</createSourcesJar>
+                <createDependencyReducedPom>false</createDependencyReducedPom>
+                <artifactSet>
+                  <includes>
+                    <include>io.tidemark:*</include>
+                    <include>com.fasterxml.jackson.core:jackson-core</include>
+                    <include>com.github.ben-manes.caffeine:caffeine</include>
+                    <include>info.picocli:picocli</include>
+                  </includes>
+                </artifactSet>
+                <filters>
+                  <filter>
+                    <artifact>*:*</artifact>
+                    <excludes>
+                      <exclude>module-info.class</exclude>
+                      <exclude>META-INF/versions/**</exclude>
+                      <exclude>META-INF/maven/**</exclude>
+                      <exclude>META-INF/LICENSE</exclude>
+                      <exclude>META-INF/NOTICE</exclude>
+                    </excludes>
+                  </filter>
+                </filters>
+                <relocations>
+                  <relocation>
+                    <pattern>com.fasterxml.jackson.core</pattern>
+                    <shadedPattern>io.tidemark.internal.shaded.jackson</shadedPattern>
+                  </relocation>
+                  <relocation>
+                    <pattern>com.github.benmanes.caffeine</pattern>
+                    <shadedPattern>io.tidemark.internal.shaded.caffeine</shadedPattern>
+                  </relocation>
+                  <relocation>
+                    <pattern>picocli</pattern>
+                    <shadedPattern>io.tidemark.internal.shaded.picocli</shadedPattern>
+                  </relocation>
+                </relocations>
+                <transformers>
+                  <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
+                  <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer"/>
+                  <transformer implementation="org.apache.maven.plugins.shade.resource.IncludeResourceTransformer">
+                    <resource>META-INF/LICENSE</resource>
+                    <file>${maven.multiModuleProjectDirectory}/LICENSE</file>
+                  </transformer>
+                  <transformer implementation="org.apache.maven.plugins.shade.resource.IncludeResourceTransformer">
+                    <resource>META-INF/NOTICE</resource>
+                    <file>${maven.multiModuleProjectDirectory}/NOTICE</file>
+                  </transformer>
+                </transformers>
+              </configuration>
+            </execution>
+          </executions>
         </plugin>
         <plugin>
           <artifactId>maven-dependency-plugin</artifactId>
@@ -202,6 +264,46 @@
   </build>
 
   <profiles>
+    <!-- Adds the jars of sources and Javadoc that a repository asks for. -->
+    <profile>
+      <id>release</id>
+      <properties>
+        <with.sources>true</with.sources>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.4.0</version>
+            <executions>
+              <execution>
+                <phase>prepare-package</phase>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.12.0</version>
+            <configuration>
+              <doclint>none</doclint>
+              <quiet>true</quiet>
+              <detectOfflineLinks>false</detectOfflineLinks>
+              <excludePackageNames>*.internal,*.internal.*,org.*</excludePackageNames>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
     <profile>
       <id>ci</id>
       <properties>

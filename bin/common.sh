@@ -12,7 +12,7 @@ die() {
 # Prints the newest runtime jar, or nothing.
 built_jar() {
   local jar newest=
-  for jar in "$project"/runtime/target/tidemark-runtime-*[0-9T].jar; do
+  for jar in "$project"/{.,runtime/target}/tidemark-runtime-*[0-9T].jar; do
     if [[ -f $jar && (-z $newest || $jar -nt $newest) ]]; then newest=$jar; fi
   done
   printf '%s' "$newest"

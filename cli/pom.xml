@@ -137,10 +137,12 @@
             <phase>package</phase>
             <goals>
               <goal>build-classpath</goal>
+              <goal>copy-dependencies</goal>
             </goals>
             <configuration>
               <includeScope>provided</includeScope>
               <outputFile>${project.build.directory}/classpath</outputFile>
+              <outputDirectory>${project.build.directory}/lib</outputDirectory>
             </configuration>
           </execution>
         </executions>

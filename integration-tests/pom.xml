@@ -17,6 +17,14 @@
 
   <dependencies>
     <dependency>
+      <!-- Only so that it is built first. -->
+      <groupId>io.tidemark</groupId>
+      <artifactId>tidemark-runtime-spark3.5_2.12</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>io.tidemark</groupId>
       <artifactId>tidemark-runtime</artifactId>
       <version>${project.version}</version>

@@ -1,4 +1,4 @@
-"""Puts Tidemark's jar into the wheel. Without Maven the wheel can still read."""
+"""Puts Tidemark's jars into the wheel. Without Maven the wheel can still read."""
 
 import os
 import shutil
@@ -7,6 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+
+MODULES = {"runtime": "tidemark-runtime", "runtime-spark3.5": "tidemark-runtime-spark3.5_2.12"}
 
 
 class JarHook(BuildHookInterface):  # type: ignore[type-arg]
@@ -27,10 +30,14 @@ class JarHook(BuildHookInterface):  # type: ignore[type-arg]
                 "It reads, but tidemark.configure will not work."
             )
             return []
-        command = [maven, "-B", "-q", "package", "-DskipTests", "-pl", "runtime", "-am"]
+        skips = ["-Dquick", "-Dmaven.test.skip", "-Dassembly.skipAssembly"]
+        command = [maven, "-B", "-q", "package", *skips, "-pl", ",".join(MODULES), "-am"]
         if subprocess.run(command, cwd=checkout, check=False).returncode != 0:
             raise RuntimeError(
                 "Maven could not build the jar, which takes Java 17. "
                 "For a wheel that only reads, set TIDEMARK_JARS to nothing."
             )
-        return [checkout / "runtime" / "target" / f"tidemark-runtime-{self.metadata.version}.jar"]
+        return [
+            checkout / module / "target" / f"{artifact}-{self.metadata.version}.jar"
+            for module, artifact in MODULES.items()
+        ]

@@ -9,7 +9,7 @@
     <version>0.2.0</version>
   </parent>
   <artifactId>tidemark-runtime</artifactId>
-  <description>The one jar that users install.</description>
+  <description>The jar that users of Spark 4 install, and the archive of the command.</description>
 
   <dependencies>
     <!-- Optional, since they are inside the jar: users of it must not fetch them again. -->
@@ -43,50 +43,22 @@
       </plugin>
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>
+      </plugin>
+      <plugin>
+        <artifactId>maven-assembly-plugin</artifactId>
+        <version>3.8.0</version>
         <executions>
           <execution>
             <phase>package</phase>
             <goals>
-              <goal>shade</goal>
+              <goal>single</goal>
             </goals>
             <configuration>
-              <createDependencyReducedPom>false</createDependencyReducedPom>
-              <artifactSet>
-                <includes>
-                  <include>io.tidemark:*</include>
-                  <include>com.fasterxml.jackson.core:jackson-core</include>
-                  <include>com.github.ben-manes.caffeine:caffeine</include>
-                  <include>info.picocli:picocli</include>
-                </includes>
-              </artifactSet>
-              <filters>
-                <filter>
-                  <artifact>*:*</artifact>
-                  <excludes>
-                    <exclude>module-info.class</exclude>
-                    <exclude>META-INF/versions/**</exclude>
-                    <exclude>META-INF/maven/**</exclude>
-                  </excludes>
-                </filter>
-              </filters>
-              <relocations>
-                <relocation>
-                  <pattern>com.fasterxml.jackson.core</pattern>
-                  <shadedPattern>io.tidemark.internal.shaded.jackson</shadedPattern>
-                </relocation>
-                <relocation>
-                  <pattern>com.github.benmanes.caffeine</pattern>
-                  <shadedPattern>io.tidemark.internal.shaded.caffeine</shadedPattern>
-                </relocation>
-                <relocation>
-                  <pattern>picocli</pattern>
-                  <shadedPattern>io.tidemark.internal.shaded.picocli</shadedPattern>
-                </relocation>
-              </relocations>
-              <transformers>
-                <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
-                <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer"/>
-              </transformers>
+              <finalName>tidemark-${project.version}</finalName>
+              <tarLongFileMode>posix</tarLongFileMode>
+              <descriptors>
+                <descriptor>src/assembly/bin.xml</descriptor>
+              </descriptors>
             </configuration>
           </execution>
         </executions>

@@ -40,6 +40,7 @@
             <configuration>
               <compileSourceRoots>
                 <root>${project.basedir}/src/main/java</root>
+                <root>${project.basedir}/src/spark4/java</root>
                 <!-- Classes of later Sparks, which the jar leaves out. -->
                 <root>${project.basedir}/src/stubs/java</root>
               </compileSourceRoots>

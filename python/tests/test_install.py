@@ -28,14 +28,15 @@ def python(script, site):
 
 def test_the_wheel_carries_the_jar(built, tmp_path):
     [jar] = built("runtime/target/tidemark-runtime-[0-9]*[0-9].jar")
-    env = os.environ | {"TIDEMARK_JARS": str(jar)}
+    [older] = built("runtime-spark3.5/target/tidemark-runtime-*[0-9].jar")
+    env = os.environ | {"TIDEMARK_JARS": f"{jar}{os.pathsep}{older}"}
     run(sys.executable, "-m", "hatchling", "build", "-twheel", "-d", tmp_path, cwd=PACKAGE, env=env)
     [wheel] = tmp_path.glob("*.whl")
     install(wheel, tmp_path / "site", os.environ)
 
-    found = python("import tidemark; print(tidemark.jar())", tmp_path / "site").strip()
-
-    assert Path(found).read_bytes() == jar.read_bytes()
+    for spark, wanted in (("4.1.2", jar), ("3.5.5", older)):
+        found = python(f"import tidemark; print(tidemark.jar({spark!r}))", tmp_path / "site")
+        assert Path(found.strip()).read_bytes() == wanted.read_bytes()
     assert jar.name == f"tidemark-runtime-{wheel.name.split('-')[1]}.jar", "the versions agree"
 
 
@@ -55,4 +56,4 @@ def test_it_installs_from_git_and_reads_without_maven(tmp_path, put):
     script = f"import tidemark; print(*tidemark.files({str(tmp_path / 't')!r}))"
     assert python(script, tmp_path / "site").strip() == f"{tmp_path}/t/a.parquet"
     with pytest.raises(AssertionError, match="built without its jar"):
-        python("import tidemark; tidemark.jar()", tmp_path / "site")
+        python("import tidemark; tidemark.jar('4.1.2')", tmp_path / "site")

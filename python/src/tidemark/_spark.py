@@ -16,9 +16,16 @@ _PROPERTY = re.compile(r"^[ \t]*(spark\.[^\s=:]+)[ \t=:]+(.*?)\s*$", re.MULTILIN
 Builder = TypeVar("Builder")
 
 
-def jar() -> str:
-    """The path of the jar that came with this package, as for `spark-submit --jars`."""
-    found = list((Path(__file__).parent / "jars").glob("tidemark-runtime-*.jar"))
+def jar(spark_version: str | None = None) -> str:
+    """The path of this package's jar for a Spark, by default the installed PySpark."""
+    if spark_version is None:
+        import pyspark
+
+        spark_version = pyspark.__version__
+    if spark_version.startswith(("2.", "3.")) and not spark_version.startswith("3.5"):
+        raise ValueError(f"Tidemark needs Spark 3.5 or later, and this is {spark_version}.")
+    line = "spark3.5_2.12-" if spark_version.startswith("3.5") else ""
+    found = list((Path(__file__).parent / "jars").glob(f"tidemark-runtime-{line}[0-9]*.jar"))
     if not found:
         raise FileNotFoundError(
             "This copy of tidemark was built without its jar, so it can only read. "

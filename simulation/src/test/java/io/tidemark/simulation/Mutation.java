@@ -21,7 +21,7 @@ public final class Mutation {
           "WriterRulesTest",
           "VacuumRulesTest",
           "EditRulesTest",
-          "RewriteRulesTest");
+          "RewriteRulesTest", "PublishingRulesTest");
 
   private Mutation() {}
 

@@ -1,4 +1,5 @@
 package io.tidemark.spark;
+import io.tidemark.spark.internal.shim.Compatibility;
 
 import io.tidemark.spark.internal.write.AtomicProtocol;
 import io.tidemark.spark.internal.write.RunningCommand;
@@ -28,7 +29,7 @@ public final class TidemarkCommitProtocol extends FileCommitProtocol implements 
 
   /** Spark also calls this for writes that never start, so it has no effect on storage. */
   public TidemarkCommitProtocol(String jobId, String path, boolean dynamicPartitionOverwrite) {
-    Optional<String> stock = RunningCommand.protocolIfSwitchedOff();
+    Compatibility.checkVersion(); Optional<String> stock = RunningCommand.protocolIfSwitchedOff();
     if (stock.isPresent()) {
       delegate =
           FileCommitProtocol.instantiate(stock.get(), jobId, path, dynamicPartitionOverwrite);

@@ -32,18 +32,22 @@ public final class Distribution {
 
   private static final String PYTHON = "3.12";
 
-  private final Path prefix =
-      Programs.conda(
-          "pyspark",
-          "python=" + PYTHON,
-          "pyspark=" + VERSION,
-          "grpcio",
-          "grpcio-status",
-          "googleapis-common-protos",
-          "zstandard");
-  private final Path home = prefix.resolve("lib/python" + PYTHON + "/site-packages/pyspark");
+  private final Path prefix;
+ private final Path home;
+ private final List<Path> s3a;
   private final Path work = Scratch.newDirectory("spark");
   private final Path noConf = Scratch.newDirectory("conf");
+
+  public Distribution() {
+    this(VERSION, List.of(Programs.sourceOf(S3AFileSystem.class), Programs.sourceOf(S3Client.class), Programs.sourceOf(S3SeekableInputStream.class)));
+  }
+
+  /** With the jars of its Hadoop's S3A. */
+  public Distribution(String version, List<Path> s3a) {
+    this.prefix = Programs.conda("pyspark-" + version, "python=" + PYTHON, "pyspark=" + version, "grpcio", "grpcio-status", "googleapis-common-protos", "zstandard", "fsspec");
+    this.home = prefix.resolve("lib/python" + PYTHON + "/site-packages/pyspark");
+    this.s3a = s3a;
+  }
 
   /** The settings of a local application that has the extension. */
   public Map<String, String> settings() {
@@ -90,7 +94,7 @@ public final class Distribution {
     return Files.copy(Programs.runtimeJar(Programs.PROJECT), copy).toString();
   }
 
-  ChildProcess python(String... arguments) {
+  public ChildProcess python(String... arguments) {
     return ChildProcess.start(command(prefix.resolve("bin/python"), List.of(arguments)));
   }
 
@@ -113,11 +117,7 @@ public final class Distribution {
   private ProcessBuilder command(Path program, List<String> arguments) {
     ProcessBuilder command = new ProcessBuilder(program.toString()).directory(work.toFile());
     command.command().addAll(arguments);
-    List<Path> s3a =
-        List.of(
-            Programs.sourceOf(S3AFileSystem.class),
-            Programs.sourceOf(S3Client.class),
-            Programs.sourceOf(S3SeekableInputStream.class));
+    
     Map<String, String> environment = command.environment();
     environment.put("JAVA_HOME", System.getProperty("java.home"));
     environment.put("SPARK_HOME", home.toString());

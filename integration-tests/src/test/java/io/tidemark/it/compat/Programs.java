@@ -25,11 +25,17 @@ public final class Programs {
     try (Stream<Path> files = Files.list(checkout.resolve("runtime/target"))) {
       List<Path> jars =
           files
-              .filter(file -> file.getFileName().toString().matches("tidemark-runtime-.*\\.jar"))
+              .filter(file -> file.getFileName().toString().matches("tidemark-runtime-.*[0-9T]\\.jar"))
               .toList();
       assertThat(jars).as("the jar of `mvn clean package`").hasSize(1);
       return jars.get(0);
     }
+  }
+
+  /** The one for Spark 3.5. */
+  public static Path spark35Jar() throws IOException {
+    String name = runtimeJar(PROJECT).getFileName().toString().replace("runtime-", "runtime-spark3.5_2.12-");
+    return PROJECT.resolve("runtime-spark3.5/target").resolve(name);
   }
 
   /** The jar or directory that a class came from. */

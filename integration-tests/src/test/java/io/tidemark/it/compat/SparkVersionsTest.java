@@ -51,8 +51,8 @@ class SparkVersionsTest {
 
   @Tag("long")
   @ParameterizedTest
-  @CsvSource({OLDEST + ",3.4.1,false", NEWEST + ",3.5.0,true"})
-  void eachHadoopOnS3(String spark, String hadoop, boolean hasAtomicPut) throws IOException {
+  @CsvSource({OLDEST + ",3.4.1", NEWEST + ",3.5.0"})
+  void eachHadoopOnS3(String spark, String hadoop) throws IOException {
     TestDir dir = TestStore.S3.newDir();
     Storage storage = Storage.of(TestStore.S3.conf());
     new TextJob(TextJob.context(storage, Duration.ZERO), dir.location(), TextJob.Kind.APPEND)
@@ -72,7 +72,7 @@ class SparkVersionsTest {
       assertThat(requests.requests())
           .filteredOn(request -> request.is(S3Request.Kind.PUT, "_committed_"))
           .isNotEmpty()
-          .allMatch(request -> request.conditional() == hasAtomicPut);
+          .allMatch(S3Request::conditional);
     }
     assertThat(dir.dataFiles()).hasSize(2);
   }

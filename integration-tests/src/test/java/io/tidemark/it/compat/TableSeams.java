@@ -1,4 +1,7 @@
 package io.tidemark.it.compat;
+import java.util.List;
+import io.tidemark.spark.internal.shim.Scala;
+import io.tidemark.spark.internal.EarlyRules;
 
 import static io.tidemark.it.compat.SeamSuite.assertFromSnapshot;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -55,11 +58,11 @@ record TableSeams(SparkSession spark, Path home) {
                     .table("r")
                     .writeTo("r")
                     .using("parquet")
-                    .partitionedBy(functions.col("p"))
+                    .partitionedBy(functions.col("p"), Scala.seq(List.of()))
                     .createOrReplace());
     assertThat(refusal != null)
         .as(String.valueOf(refusal))
-        .isEqualTo(spark.sessionState().analyzer().hintResolutionRules().isEmpty());
+        .isEqualTo(EarlyRules.areLateIn(spark));
   }
 
   private void rewrite() {

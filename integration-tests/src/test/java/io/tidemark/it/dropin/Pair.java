@@ -210,9 +210,9 @@ final class Pair {
       }
       // Tidemark's own refusals keep their text, so that none passes for one of Spark's.
       return e instanceof SparkThrowable known
-              && known.getCondition() != null
+              && known.getErrorClass() != null
               && !e.getClass().getName().startsWith("io.tidemark")
-          ? known.getCondition()
+          ? known.getErrorClass()
           : e.toString();
     }
   }

@@ -57,8 +57,8 @@ final class Player {
           .replace(database, "DB");
     } catch (Exception e) {
       for (Throwable cause = e; cause != null; cause = cause.getCause()) {
-        if (cause instanceof SparkThrowable known && known.getCondition() != null) {
-          return FAILED + e.getClass().getSimpleName() + " " + known.getCondition();
+        if (cause instanceof SparkThrowable known && known.getErrorClass() != null) {
+          return FAILED + e.getClass().getSimpleName() + " " + known.getErrorClass();
         }
       }
       return FAILED + e.getClass().getName();

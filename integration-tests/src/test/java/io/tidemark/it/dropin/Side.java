@@ -102,7 +102,7 @@ final class Side {
     try {
       return spark.read().schema("id INT").csv(table.resolve(directory).location()).inputFiles();
     } catch (Exception e) {
-      if (e instanceof SparkThrowable known && "PATH_NOT_FOUND".equals(known.getCondition())) {
+      if (e instanceof SparkThrowable known && "PATH_NOT_FOUND".equals(known.getErrorClass())) {
         return new String[0];
       }
       throw e;

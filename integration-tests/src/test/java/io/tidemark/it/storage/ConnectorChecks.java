@@ -56,7 +56,9 @@ public final class ConnectorChecks {
         case "markerIsNeverEmpty" -> checks.markerIsNeverEmpty();
         case "manyMarkersFitInTheHeap" -> checks.manyMarkersFitInTheHeap();
         case "refusedFileNeverAppears" -> checks.refusedFileNeverAppears();
-        default -> throw new IllegalArgumentException(arguments[0]);
+        case "sparkJobs" -> new ConnectorJobs(checks.conf, checks.table).run();
+ case "contract" -> ConnectorContract.run(checks.conf, checks.table);
+ default -> throw new IllegalArgumentException(arguments[0]);
       }
     } catch (Throwable e) {
       e.printStackTrace();

@@ -1,4 +1,5 @@
 package io.tidemark.it.storage;
+import java.util.concurrent.atomic.AtomicInteger;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -29,7 +30,10 @@ import java.util.zip.GZIPInputStream;
 final class GcsServer {
   private static final ObjectMapper JSON = new ObjectMapper();
 
-  @SuppressWarnings("ArrayRecordComponent") // Blobs are never compared.
+  /** Of all servers in this JVM. */
+ static final AtomicInteger REQUESTS = new AtomicInteger();
+
+ @SuppressWarnings("ArrayRecordComponent") // Blobs are never compared.
   private record Blob(byte[] bytes, long generation, long timeMs) {}
 
   private record Upload(String name, String ifGeneration) {}
@@ -51,7 +55,7 @@ final class GcsServer {
 
   private void serve(HttpExchange exchange) throws IOException {
     try (exchange) {
-      String path = exchange.getRequestURI().getPath();
+      REQUESTS.incrementAndGet(); String path = exchange.getRequestURI().getPath();
       Map<String, String> query = query(exchange);
       boolean isZipped = "gzip".equals(exchange.getRequestHeaders().getFirst("Content-Encoding"));
       InputStream in = exchange.getRequestBody();

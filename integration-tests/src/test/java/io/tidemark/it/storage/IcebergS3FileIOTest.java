@@ -1,4 +1,5 @@
 package io.tidemark.it.storage;
+import io.tidemark.it.fixtures.S3Request;
 
 import static io.tidemark.it.fixtures.S3Request.Kind.BULK_DELETE;
 import static io.tidemark.it.fixtures.S3Request.Kind.DELETE;
@@ -79,10 +80,7 @@ class IcebergS3FileIOTest extends FileIOContract {
     return dir.location();
   }
 
-  @Override
-  protected boolean expectsAtomicPut() {
-    return false;
-  }
+  
 
   @Override
   protected List<String> oddNames() {
@@ -142,7 +140,7 @@ class IcebergS3FileIOTest extends FileIOContract {
     spark.range(0, 3, 1, 1).write().mode("append").csv(root());
     try (RequestLog log = dir.record()) {
       spark.range(7, 9, 1, 1).write().mode("overwrite").csv(root());
-      assertThat(log.requests()).noneMatch(request -> request.conditional());
+      assertThat(log.requests()).filteredOn(request -> request.is(S3Request.Kind.PUT, "_committed_")).singleElement().matches(S3Request::conditional);
     }
     assertThat(dir.filesNamed("_committed_")).hasSize(2);
     assertThat(dir.dataFiles()).map(dir::read).containsExactly("7\n8\n");

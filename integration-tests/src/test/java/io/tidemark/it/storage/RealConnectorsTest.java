@@ -38,8 +38,7 @@ class RealConnectorsTest {
             "--disableTelemetry",
             "--blobHost=127.0.0.1",
             "--blobPort=0",
-            "--skipApiVersionCheck",
-            "--silent");
+            "--skipApiVersionCheck");
     server
         .environment()
         .put("AZURITE_ACCOUNTS", ConnectorChecks.AZURE_ACCOUNT + ":" + ConnectorChecks.AZURE_KEY);
@@ -53,7 +52,7 @@ class RealConnectorsTest {
     String connectors =
         Programs.join(Programs.classpath(Programs.TEST_PROJECTS.resolve("connectors")));
     String classpath = connectors + File.pathSeparator + System.getProperty("java.class.path");
-    jvmOptions = List.of("-Xmx1g", "-Djdk.net.hosts.file=" + hosts, "-cp", classpath);
+    jvmOptions = List.of("-Xmx1g", "-Djdk.net.hosts.file=" + hosts, "-Dazurite.log=" + azurite.log(), "-cp", classpath);
   }
 
   private static String hostName() throws IOException {
@@ -74,12 +73,21 @@ class RealConnectorsTest {
     "readerOutlivesHeartbeat, gs",
     "markerIsNeverEmpty, wasb",
     "manyMarkersFitInTheHeap, gs",
-    "refusedFileNeverAppears, gs"
+    "refusedFileNeverAppears, gs", "contract, abfs", "contract, wasb", "contract, gs"
   })
   void holds(String check, String scheme) {
     try (ChildProcess jvm =
         ChildProcess.java(jvmOptions, ConnectorChecks.class, check, scheme, port)) {
       assertThat(jvm.waitFor()).as("%s", jvm.output()).isZero();
     }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"abfs, 0, 0, 0", "wasb, 0, 0, 0", "gs, 0, 0, 0"})
+  void sparkJobsKeepTheirBudgets(String scheme, int append, int overwrite, int plan) {
+    String output = ChildProcess.java(jvmOptions, ConnectorChecks.class, "sparkJobs", scheme, port).awaitSuccess();
+
+    List<Integer> requests = output.lines().filter(line -> line.startsWith("requests: ")).map(line -> Integer.parseInt(line.replaceAll(".* ", ""))).toList();
+    assertThat(requests).as("%s", requests).zipSatisfy(List.of(append, overwrite, plan), (count, budget) -> assertThat(count).isBetween(1, budget));
   }
 }

@@ -1,4 +1,5 @@
 package io.tidemark.spark.internal;
+import io.tidemark.spark.internal.shim.SparkLine;
 
 import io.tidemark.spark.internal.shim.ParserHook;
 import io.tidemark.spark.internal.shim.SparkShim;
@@ -17,7 +18,7 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 
 /**
  * The rules that should see a plan before Spark resolves its data sources. They run among the hint
- * rules. With Hive, Spark 4.0.2 and 4.1.2 never ask for those. There they run after Spark's own
+ * rules. Spark 3.5 has none, and with Hive, 4.0.2 and 4.1.2 never ask for them. There they run after Spark's own
  * resolution rules, and the parser prepares SQL for that.
  */
 public final class EarlyRules {
@@ -30,7 +31,7 @@ public final class EarlyRules {
 
   public EarlyRules(SparkSessionExtensions extensions, Installation installation) {
     this.installation = installation;
-    extensions.injectHintResolutionRule(
+    SparkLine.injectHintRule(extensions, 
         session -> {
           askedForHintRules.add(session);
           return build(session);
@@ -60,7 +61,7 @@ public final class EarlyRules {
 
   /** Whether Spark gets to resolve {@code spark.read} first. */
   public static boolean areLateIn(SparkSession session) {
-    return !session.sessionState().analyzer().hintResolutionRules().exists(EarlyRules::isOurs);
+    return SparkLine.hintRules(session).stream().noneMatch(EarlyRules::isOurs);
   }
 
   private static boolean isOurs(Object rule) {

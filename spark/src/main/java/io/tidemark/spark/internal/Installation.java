@@ -1,4 +1,5 @@
 package io.tidemark.spark.internal;
+import io.tidemark.spark.internal.shim.SparkLine;
 
 import io.tidemark.spark.internal.shim.SparkShim;
 import java.util.Objects;
@@ -63,7 +64,7 @@ public final class Installation {
     if (installIn(session.sparkContext())) {
       session.sharedState().conf().set(PROTOCOL_KEY, OUR_PROTOCOL); // What RESET goes back to.
       if (CLOUD_PROTOCOL.equals(get(conf, PROTOCOL_KEY))
-          && !SparkShim.wasBuiltWith(session, PROTOCOL_KEY)) {
+          && !SparkLine.wasBuiltWith(session, PROTOCOL_KEY)) {
         conf.unsetConf(PROTOCOL_KEY);
       }
     }

@@ -1,4 +1,5 @@
 package io.tidemark.core.internal.store;
+import java.util.Collection;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -18,9 +19,7 @@ import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.s3a.Invoker;
 import org.apache.hadoop.fs.s3a.S3ARetryPolicy;
 
-/**
- * Hadoop's bulk delete, which exists from 3.4.1 and probes nothing. It retries a request that
- * fails, but not a key that fails in a request that succeeds.
+/** Deletes that probe nothing. The client retries a request that fails, but not a key that fails in a request that succeeds.
  */
 final class BulkDeletes {
   /** S3 counts each key as a write, and allows a prefix 3,500 of those a second. */
@@ -36,19 +35,40 @@ final class BulkDeletes {
           "InternalError", "SlowDown", "ServiceUnavailable", "RequestTimeout", "OperationAborted");
 
   private final FileSystem fs;
-  private final Path root;
+  private final Request request;
   private final int pageSize;
   private final Invoker retries;
   private final Allowance keys;
 
-  BulkDeletes(FileSystem fs) throws IOException {
+  /** Returns the text of each error. */
+  private interface Request {
+    Collection<Map.Entry<Path, String>> send(List<Path> files) throws IOException;
+  }
+
+  /** From Hadoop 3.4.1. */
+  static BulkDeletes ofHadoop(FileSystem fs) throws IOException {
+    Path root = fs.makeQualified(new Path("/"));
+    try (BulkDelete first = fs.createBulkDelete(root)) {
+      return new BulkDeletes(fs, first.pageSize(), files -> {
+        try (BulkDelete delete = fs.createBulkDelete(root)) {
+          return delete.bulkDelete(files);
+        }
+      });
+    }
+  }
+
+  static BulkDeletes of(FileSystem fs, S3Requests requests) {
+    return new BulkDeletes(fs, fs.getConf().getInt("fs.s3a.bulk.delete.page.size", 250), files -> requests.delete(files).entrySet().stream()
+        .map(each -> Map.entry(each.getKey(), "S3Error(Code=" + each.getValue() + ")")).toList());
+  }
+
+  private BulkDeletes(FileSystem fs, int pageSize, Request request) {
     this.fs = fs;
-    this.root = fs.makeQualified(new Path("/"));
+    this.pageSize = pageSize;
+    this.request = request;
     this.retries = new Invoker(new S3ARetryPolicy(fs.getConf()), Invoker.LOG_EVENT);
     this.keys = KEYS_BY_BUCKET.computeIfAbsent(fs.getUri(), bucket -> new Allowance(KEYS_AT_ONCE));
-    try (BulkDelete delete = fs.createBulkDelete(root)) {
-      this.pageSize = delete.pageSize();
-    }
+    
   }
 
   int pageSize() {
@@ -112,8 +132,7 @@ final class BulkDeletes {
         locations.stream()
             .collect(Collectors.groupingBy(l -> fs.makeQualified(StorePaths.path(l))));
     Map<String, String> errors = new LinkedHashMap<>();
-    try (BulkDelete delete = fs.createBulkDelete(root)) {
-      for (Map.Entry<Path, String> failure : delete.bulkDelete(byPath.keySet())) {
+    try { for (Map.Entry<Path, String> failure : request.send(List.copyOf(byPath.keySet()))) {
         // A failure that names none of our files could be any of them.
         for (String location : byPath.getOrDefault(failure.getKey(), locations)) {
           errors.put(location, failure.getValue());

@@ -1,4 +1,5 @@
 package io.tidemark.core.internal.store;
+import java.io.FilterInputStream;
 
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -16,11 +17,10 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * The bytes of one part of an upload: in memory while they are few, and then where S3A keeps its
+/** The body of one request: in memory while they are few, and then where S3A keeps its
  * own.
  */
-final class PartBuffer extends OutputStream {
+public final class PartBuffer extends OutputStream {
   private static final Logger LOG = LoggerFactory.getLogger(PartBuffer.class);
   private static final int MAX_IN_MEMORY = 1 << 20;
   private static final String BUFFER_DIRECTORY = "fs.s3a.buffer.dir";
@@ -59,9 +59,15 @@ final class PartBuffer extends OutputStream {
 
   /** It can be reset however far it was read, which a retry of the upload needs. */
   InputStream read() throws IOException {
-    return disk == null
-        ? new ByteArrayInputStream(memory.toByteArray())
-        : new ChannelInput(spill().position(0));
+    if (disk == null) {
+      return new ByteArrayInputStream(memory.toByteArray());
+    }
+    return new FilterInputStream(new ChannelInput(spill().position(0))) {
+      @Override
+      public void close() {
+        // The next try reads it again.
+      }
+    };
   }
 
   void release() {

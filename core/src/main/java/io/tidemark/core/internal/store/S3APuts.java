@@ -1,5 +1,4 @@
 package io.tidemark.core.internal.store;
-
 import io.tidemark.core.FileIO;
 import java.io.Closeable;
 import java.io.IOException;
@@ -17,49 +16,32 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** PUTs without S3A's probes, and conditional ones where both Hadoop and the server have them. */
+/** PUTs without S3A's probes, and conditional ones where the server has them. */
 final class S3APuts {
-  private static final Logger LOG = LoggerFactory.getLogger(S3APuts.class);
   private static final String CONDITIONAL = "fs.option.create.conditional.overwrite";
-  private static final int CONFLICT = 409;
-  private static final int NOT_IMPLEMENTED = 501;
-  private static final int CONFLICT_RETRIES = 5;
-  private static final long FIRST_BACKOFF_MS = 50;
-
-  /** By endpoint and bucket: whether the server was seen to obey the condition. */
-  private static final Map<String, Boolean> OBEYS = new ConcurrentHashMap<>();
+  private static final String WITHOUT_PROBES = "fs.s3a.create.performance";
 
   private final FileSystem fs;
   private final @Nullable S3Requests requests;
-  private final S3Endpoint endpoint;
-  private final String bucket;
+  private final ConditionalPuts conditional;
 
   S3APuts(FileSystem fs, @Nullable S3Requests requests) {
+    S3Endpoint endpoint = S3Endpoint.of(fs);
     this.fs = fs;
     this.requests = requests;
-    this.endpoint = S3Endpoint.of(fs);
-    this.bucket = endpoint.name() + " " + fs.getUri().getHost();
+    this.conditional = new ConditionalPuts(endpoint.name() + " " + fs.getUri().getHost(), endpoint.isAmazon(), this::send);
   }
 
   FSDataOutputStream create(Path path) throws IOException {
-    return builder(path).build();
-  }
-
-  private FSDataOutputStreamBuilder<?, ?> builder(Path path) {
-    FSDataOutputStreamBuilder<?, ?> builder = fs.createFile(path);
-    // Only must() overrides the value that S3A presets.
-    builder.must("fs.s3a.create.performance", true);
-    return builder;
+    // Hadoop 3.3.4 knows no such option, and looks for a directory of that name.
+    return fs.hasPathCapability(path, WITHOUT_PROBES) ? builder(path).build() : fs.create(path, true);
   }
 
   @SuppressWarnings("deprecation") // On S3A isFile is one HEAD, and its successor adds a LIST.
   boolean putIfAbsent(Path path, FileIO.Content content) throws IOException {
-    if (fs.hasPathCapability(path, CONDITIONAL) && OBEYS.getOrDefault(bucket, true)) {
-      try {
-        return putConditionally(path, content);
-      } catch (AWSServiceIOException e) {
-        noteRefusal(e);
-      }
+    Optional<Boolean> isCreated = hasCondition() ? conditional.put(path.toString(), content) : Optional.empty();
+    if (isCreated.isPresent()) {
+      return isCreated.get();
     }
     if (fs.isFile(path)) {
       return false;
@@ -68,67 +50,46 @@ final class S3APuts {
     return true;
   }
 
-  /** Other servers than Amazon's may ignore the condition, which only a trial shows. */
-  boolean isAtomic(Path scratch, Closeable deleteScratch) throws IOException {
-    if (!fs.hasPathCapability(scratch, CONDITIONAL)) {
-      return false;
-    }
-    if (!OBEYS.containsKey(bucket) && !endpoint.isAmazon()) {
+  boolean isAtomic(String directory, FileIO io) throws IOException {
+    return hasCondition() && conditional.areAtomic(directory, io);
+  }
+
+  private boolean hasCondition() throws IOException {
+    return requests != null ? fs.getConf().getBoolean("fs.s3a.create.conditional.enabled", true) : fs.hasPathCapability(new Path("/"), CONDITIONAL);
+  }
+
+  private FSDataOutputStreamBuilder<?, ?> builder(Path path) {
+    FSDataOutputStreamBuilder<?, ?> builder = fs.createFile(path);
+    // Only must() overrides the value that S3A presets.
+    builder.must(WITHOUT_PROBES, true);
+    return builder;
+  }
+
+  private ConditionalPuts.Answer send(String location, FileIO.Content content) throws IOException {
+    Path path = fs.makeQualified(StorePaths.path(location));
+    ConditionalPuts.Answer answer = ConditionalPuts.Answer.NOT_SENT;
+    if (requests != null) {
+      PartBuffer bytes = new PartBuffer(fs.getConf());
       try {
-        putConditionally(scratch, out -> out.write('1'));
-        OBEYS.put(bucket, !putConditionally(scratch, out -> out.write('2')));
-      } catch (AWSServiceIOException e) {
-        noteRefusal(e);
+        content.writeTo(bytes);
+        answer = requests.sendConditionalPut(path, bytes);
       } finally {
-        try {
-          deleteScratch.close();
-        } catch (IOException e) {
-          LOG.warn("Could not delete {}; a vacuum will: {}", scratch, e.toString());
-        }
+        bytes.release();
       }
     }
-    return OBEYS.getOrDefault(bucket, true);
+    return answer == ConditionalPuts.Answer.NOT_SENT && fs.hasPathCapability(path, CONDITIONAL) ? sendThroughS3A(path, content) : answer;
   }
 
-  private void noteRefusal(AWSServiceIOException e) throws IOException {
-    if (e.statusCode() != NOT_IMPLEMENTED) {
-      throw e;
-    }
-    OBEYS.put(bucket, false);
-  }
-
-  private boolean putConditionally(Path path, FileIO.Content content) throws IOException {
-    for (int retries = 0; ; retries++) {
-      try {
-        sendConditionalPut(path, content);
-        return true;
-      } catch (RemoteFileChangedException e) {
-        return false;
-      } catch (AWSServiceIOException e) {
-        // Another write to this key is under way, and may yet fail.
-        if (e.statusCode() != CONFLICT || retries == CONFLICT_RETRIES) {
-          throw e;
-        }
-        pause(FIRST_BACKOFF_MS << retries, path);
-      }
-    }
-  }
-
-  private void sendConditionalPut(Path path, FileIO.Content content) throws IOException {
-    Optional<byte[]> small = SmallContent.bytesOf(content);
-    if (small.isEmpty() || requests == null || !requests.sendConditionalPut(path, small.get())) {
-      FSDataOutputStreamBuilder<?, ?> builder = builder(path);
-      builder.must(CONDITIONAL, true);
-      HadoopStore.writeWhole(builder.build(), content);
-    }
-  }
-
-  private static void pause(long millis, Path path) throws InterruptedIOException {
+  private ConditionalPuts.Answer sendThroughS3A(Path path, FileIO.Content content) throws IOException {
+    FSDataOutputStreamBuilder<?, ?> builder = builder(path);
+    builder.must(CONDITIONAL, true);
     try {
-      Thread.sleep(millis);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new InterruptedIOException("Interrupted while creating " + path);
+      HadoopStore.writeWhole(builder.build(), content);
+      return ConditionalPuts.Answer.CREATED;
+    } catch (RemoteFileChangedException e) {
+      return ConditionalPuts.Answer.EXISTS;
+    } catch (AWSServiceIOException e) {
+      return ConditionalPuts.Answer.ofStatus(e.statusCode()).orElseThrow(() -> e);
     }
   }
 }

@@ -1,4 +1,7 @@
 package io.tidemark.core.internal.store;
+import java.util.ServiceConfigurationError;
+import java.util.ServiceLoader;
+import org.apache.hadoop.util.VersionInfo;
 
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.SeekableInputStream;
@@ -30,31 +33,47 @@ final class S3AStore extends HadoopStore {
   private static final Logger LOG = LoggerFactory.getLogger(S3AStore.class);
 
   private final S3APuts puts;
-  private final @Nullable S3Requests requests;
+  private final @Nullable S3Requests client;
+
+ /** The same, where it may stand in for S3A. */
+ private final @Nullable S3Requests requests;
+
   private final @Nullable BulkDeletes deletes;
 
   S3AStore(FileSystem fs) {
     super(fs);
-    this.requests = requestsIfPossible(fs);
+    this.client = clientIfPossible(fs);
+ this.requests = client != null && suits(fs) ? client : null;
     this.puts = new S3APuts(fs, requests);
-    this.deletes = bulkDeletesIfPossible(fs);
+    this.deletes = bulkDeletesIfPossible(fs, requests);
   }
 
-  private static @Nullable S3Requests requestsIfPossible(FileSystem fs) {
+  private static @Nullable S3Requests clientIfPossible(FileSystem fs) {
     try {
-      return S3Requests.suits(fs) ? new S3Requests(fs) : null;
-    } catch (IOException | RuntimeException | LinkageError e) {
+      return VersionInfo.getVersion().startsWith("3.3.")
+          ? ServiceLoader.load(S3Requests.OfHadoop33.class, S3AStore.class.getClassLoader()).findFirst().orElseThrow().of(fs)
+          : new S3RequestsV2(fs);
+    } catch (RuntimeException | LinkageError | ServiceConfigurationError e) {
       LOG.debug("Cannot use the S3 client of {}", fs.getUri(), e);
       return null;
     }
   }
 
-  private static @Nullable BulkDeletes bulkDeletesIfPossible(FileSystem fs) {
+  private static boolean suits(FileSystem fs) {
     try {
-      return new BulkDeletes(fs);
+      return S3Requests.suit(fs);
     } catch (IOException | RuntimeException | LinkageError e) {
-      LOG.debug("No bulk delete on {}", fs.getUri(), e);
-      return null;
+      LOG.debug("Cannot tell how {} is set up", fs.getUri(), e);
+      return false;
+    }
+  }
+
+  private static @Nullable BulkDeletes bulkDeletesIfPossible(FileSystem fs, @Nullable S3Requests requests) {
+    try {
+      return BulkDeletes.ofHadoop(fs);
+    } catch (IOException | RuntimeException | LinkageError e) {
+      LOG.debug("Hadoop has no bulk delete on {}", fs.getUri(), e);
+      return requests != null && fs.getConf().getBoolean("fs.s3a.multiobjectdelete.enable", true) ? BulkDeletes.of(fs, requests) : null;
     }
   }
 
@@ -141,8 +160,7 @@ final class S3AStore extends HadoopStore {
 
   @Override
   public boolean isPutAtomic(String directory) throws IOException {
-    String scratch = Locations.child(directory, StorePaths.scratch());
-    return puts.isAtomic(path(scratch), () -> deleteFile(scratch));
+    return puts.isAtomic(directory, this);
   }
 
   @Override
@@ -159,7 +177,7 @@ final class S3AStore extends HadoopStore {
 
   @Override
   public Optional<Uploads> uploads(String directory) throws IOException {
-    return S3Uploads.suits(fs) ? Optional.of(new S3Uploads(fs)) : Optional.empty();
+    return client != null && S3Uploads.suits(fs) ? Optional.of(new S3Uploads(fs, client)) : Optional.empty();
   }
 
   @Override

@@ -28,7 +28,7 @@ import org.apache.iceberg.io.SupportsPrefixOperations;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One of Iceberg's FileIOs as Tidemark's. None has put-if-absent, so jobs run in cautious mode. */
+/** One of Iceberg's FileIOs as Tidemark's. With any but {@code S3FileIO}, jobs run in cautious mode. */
 public final class AdaptedFileIO implements FileIO {
   private static final Logger LOG = LoggerFactory.getLogger(AdaptedFileIO.class);
   private static final int BULK_SIZE = 250;
@@ -56,11 +56,11 @@ public final class AdaptedFileIO implements FileIO {
         type.asSubclass(SupportsPrefixOperations.class).getConstructor().newInstance();
     CatalogUtil.configureHadoopConf(io, conf);
     io.initialize(properties);
-    Text.warnOnce(
+    if (!isS3(io)) { Text.warnOnce(
         LOG,
         type.getName()
             + " has no atomic put-if-absent, so Tidemark runs in cautious mode: an overwrite"
-            + " that meets another one fails, and a job counts as dead only after an hour.");
+            + " that meets another one fails, and a job counts as dead only after an hour."); }
     return new AdaptedFileIO(io, properties);
   }
 
@@ -130,6 +130,10 @@ public final class AdaptedFileIO implements FileIO {
     if (hadoop.isPresent()) {
       return hadoop.get().putIfAbsent(location, content);
     }
+    Optional<Boolean> isCreated = isS3(io) ? S3FileIOPuts.of(io, location).put(location, content) : Optional.empty();
+    if (isCreated.isPresent()) {
+      return isCreated.get();
+    }
     byte[] bytes = bytesOf(content);
     if (listings.exists(location)) {
       return false;
@@ -139,8 +143,13 @@ public final class AdaptedFileIO implements FileIO {
   }
 
   @Override
-  public boolean isPutAtomic(String directory) {
-    return false;
+  public boolean isPutAtomic(String directory) throws IOException {
+    return isS3(io) && S3FileIOPuts.of(io, whole(directory)).areAtomic(directory, this);
+  }
+
+  /** By name, since its class needs the AWS SDK. */
+  private static boolean isS3(SupportsPrefixOperations io) {
+    return io.getClass().getName().equals("org.apache.iceberg.aws.s3.S3FileIO");
   }
 
   @Override
@@ -171,7 +180,7 @@ public final class AdaptedFileIO implements FileIO {
   }
 
   /** Iceberg's streams cannot be aborted, so none is opened until the content is whole. */
-  private static byte[] bytesOf(Content content) throws IOException {
+  static byte[] bytesOf(Content content) throws IOException {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     content.writeTo(bytes);
     return bytes.toByteArray();

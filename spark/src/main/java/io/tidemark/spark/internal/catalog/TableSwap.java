@@ -1,4 +1,5 @@
 package io.tidemark.spark.internal.catalog;
+import io.tidemark.spark.internal.shim.SparkLine;
 
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.Locations;
@@ -98,7 +99,7 @@ public final class TableSwap {
           }
           if (pending.filter(found -> found.role() == Pending.Role.NEW).isEmpty()) {
             if (table.isPresent()) {
-              CommandUtils.uncacheTableOrView(classic(), name);
+              SparkLine.uncache(session, name);
               setAside();
             }
             catalog.createTable(
@@ -114,7 +115,7 @@ public final class TableSwap {
                   .filter(old -> takesItsFiles(old, definition, retainsFiles))
                   .isPresent());
           catalog.alterTable(Pending.without(Definitions.find(session, name).orElseThrow()));
-          CommandUtils.updateTableStats(classic(), definition);
+          CommandUtils.updateTableStats(SparkLine.classic(session), definition);
         });
   }
 
@@ -255,9 +256,7 @@ public final class TableSwap {
             Scala.without(table.ignoredProperties(), "EXTERNAL")));
   }
 
-  private org.apache.spark.sql.classic.SparkSession classic() {
-    return (org.apache.spark.sql.classic.SparkSession) session;
-  }
+  
 
   private static void underWay(Runnable steps) {
     IS_UNDER_WAY.set(true);

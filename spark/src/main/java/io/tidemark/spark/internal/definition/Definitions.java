@@ -1,4 +1,5 @@
 package io.tidemark.spark.internal.definition;
+import java.util.Objects;
 
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.SettingKeys;
@@ -86,7 +87,7 @@ public final class Definitions {
         && options(one).equals(options(other))
         && one.properties().equals(other.properties())
         && one.comment().equals(other.comment())
-        && one.collation().equals(other.collation());
+        && Objects.equals(CaseClasses.fields(one).get("collation"), CaseClasses.fields(other).get("collation"));
   }
 
   public static boolean isManaged(CatalogTable table) {

@@ -103,7 +103,8 @@ public record StoredTable(Metadata json) {
     Map<String, Object> storage = texts(STORAGE_TEXTS);
     storage.put("locationUri", Option.apply(URI.create(json.getString("location"))));
     storage.put("properties", Scala.map(mapIn(json, "options")));
-    Map<String, Object> fields = texts(TEXTS);
+    Map<String, Object> fields = texts(TEXTS); fields.keySet().retainAll(CaseClasses.fields(like).keySet()); // Spark 3.5 has no collations.
+
     fields.put("storage", CaseClasses.copy(like.storage(), storage));
     fields.put(
         "tableType",
@@ -148,7 +149,7 @@ public record StoredTable(Metadata json) {
 
   private static void putTexts(Product source, List<String> fields, MetadataBuilder json) {
     for (String field : fields) {
-      Scala.optional((Option<?>) CaseClasses.field(source, field))
+      Scala.optional((Option<?>) CaseClasses.fields(source).getOrDefault(field, Option.empty()))
           .ifPresent(text -> json.putString(field, (String) text));
     }
   }

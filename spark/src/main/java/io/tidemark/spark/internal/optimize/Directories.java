@@ -1,4 +1,5 @@
 package io.tidemark.spark.internal.optimize;
+import io.tidemark.spark.internal.shim.SparkLine;
 
 import static java.util.stream.Collectors.toSet;
 
@@ -116,8 +117,7 @@ record Directories(View view, Set<String> chosen) {
           .map(row -> row.getString(0))
           .collect(toSet());
     } catch (Exception e) { // Scala does not declare it.
-      if (e instanceof AnalysisException known
-          && String.valueOf(known.getCondition()).startsWith("UNRESOLVED_COLUMN")) {
+      if (SparkLine.hasCondition(e, "UNRESOLVED_COLUMN")) {
         throw Optimization.refusal(
             "WHERE can name only its partition columns, which are " + List.of(columns.names()));
       }

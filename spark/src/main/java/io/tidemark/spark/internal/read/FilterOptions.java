@@ -1,4 +1,5 @@
 package io.tidemark.spark.internal.read;
+import io.tidemark.spark.internal.shim.ReaderCall;
 
 import io.tidemark.core.internal.SettingKeys;
 import io.tidemark.read.internal.hadoop.FilterSettings;
@@ -13,7 +14,7 @@ import java.util.List;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.catalyst.plans.logical.UnresolvedDataSource;
+
 import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap;
 import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap$;
 import scala.Option;
@@ -31,13 +32,9 @@ final class FilterOptions {
     this.session = session;
   }
 
-  LogicalPlan addTo(UnresolvedDataSource reader) {
+  LogicalPlan addTo(ReaderCall reader) {
     return readsFiles(reader.format())
-        ? CaseClasses.copy(
-            reader,
-            "options",
-            complete(reader.options(), Scala.list(reader.paths()), reader.isStreaming()))
-        : reader;
+        ? CaseClasses.copy(reader.node(), "options", complete(reader.options(), reader.paths(), reader.isStreaming())) : reader.node();
   }
 
   /** For streams that Spark resolved before any rule saw them, such as those on tables. */

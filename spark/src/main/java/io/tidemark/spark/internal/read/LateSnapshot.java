@@ -88,9 +88,7 @@ final class LateSnapshot {
   private SnapshotFileIndex ofRoots() throws IOException {
     Text.warnOnce(
         LOG,
-        "With Hive, this release of Spark expands the globs of a read from several paths before"
-            + " Tidemark takes its snapshot, so a job that commits in between can be read in part."
-            + " Use one glob, such as {a,b}/*, or a later patch release of Spark.");
+        "This release of Spark expands the globs of a read from several paths before Tidemark takes its snapshot, so a job that commits in between can be read in part. Use one glob, such as {a,b}/*, or a later release of Spark.");
     Snapshots snapshots = new Snapshots(session, options);
     PathSource all = new PathSource(snapshots, roots, false);
     View view = all.snapshot();

@@ -1,4 +1,5 @@
 package io.tidemark.spark.internal.read;
+import io.tidemark.spark.internal.shim.SparkLine;
 
 import io.tidemark.spark.internal.EarlyRules;
 import io.tidemark.spark.internal.SparkSettings;
@@ -84,7 +85,7 @@ final class ReplaceFileIndexes implements UnaryOperator<LogicalPlan> {
               session, format, SparkSettings.optionsFor(table, table.storage().properties()))
           .resolve(List.of(path), Option.empty(), false);
     } catch (Exception e) {
-      if (e instanceof AnalysisException known && "PATH_NOT_FOUND".equals(known.getCondition())) {
+      if (SparkLine.hasCondition(e, "PATH_NOT_FOUND")) {
         return Optional.empty(); // Here Spark has another error for that, or none.
       }
       throw e;

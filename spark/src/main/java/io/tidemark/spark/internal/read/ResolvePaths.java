@@ -1,4 +1,5 @@
 package io.tidemark.spark.internal.read;
+import io.tidemark.spark.internal.shim.ReaderCall;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
@@ -18,7 +19,7 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.AnalysisContext;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.catalyst.plans.logical.UnresolvedDataSource;
+
 import org.apache.spark.sql.catalyst.util.QuotingUtils;
 import org.apache.spark.sql.execution.datasources.FileFormat;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
@@ -52,7 +53,7 @@ final class ResolvePaths implements UnaryOperator<LogicalPlan> {
   }
 
   private LogicalPlan resolveNode(LogicalPlan node) {
-    if (node instanceof UnresolvedDataSource reader) {
+    ReaderCall reader = ReaderCall.of(node).orElse(null); if (reader != null) {
       warnOfWriteSettings(reader.options());
       return logical(forReader(reader)).orElseGet(() -> new FilterOptions(session).addTo(reader));
     }
@@ -71,9 +72,9 @@ final class ResolvePaths implements UnaryOperator<LogicalPlan> {
     return relation.map(files -> LogicalRelation$.MODULE$.apply(files, false));
   }
 
-  private Optional<HadoopFsRelation> forReader(UnresolvedDataSource reader) {
+  private Optional<HadoopFsRelation> forReader(ReaderCall reader) {
     Map<String, String> options = reader.options();
-    List<String> paths = new ArrayList<>(Scala.list(reader.paths()));
+    List<String> paths = new ArrayList<>(reader.paths());
     boolean isLegacy = conf().legacyPathOptionBehavior();
     boolean hasPathOption = options.contains(Relations.PATH) || options.contains("paths");
     if (reader.isStreaming() || (!isLegacy && hasPathOption && !paths.isEmpty())) {

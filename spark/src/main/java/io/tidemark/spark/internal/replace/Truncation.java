@@ -1,4 +1,5 @@
 package io.tidemark.spark.internal.replace;
+import io.tidemark.spark.internal.shim.SparkLine;
 
 import io.tidemark.commit.internal.JobRequest;
 import io.tidemark.commit.internal.Operation;
@@ -75,7 +76,7 @@ final class Truncation {
     nothing.countRows(0);
     WriteJob.begin(context, request, reason -> {}).commit(nothing, /* attemptsMayBeLost= */ false);
     session.catalog().refreshTable(table.identifier().quotedString());
-    CommandUtils.updateTableStats((org.apache.spark.sql.classic.SparkSession) session, table);
+    CommandUtils.updateTableStats(SparkLine.classic(session), table);
   }
 
   private List<String> trees(CatalogTable table, CatalogPartitions partitions, Storage storage)

@@ -19,8 +19,15 @@ public final class Compatibility {
   private Compatibility() {}
 
   public static void checkVersion() {
-    if (!SparkVersion.V4_0.isReached()) {
+    if (!SparkVersion.V3_5.isReached()) {
       throw unsupported("it is too old", null);
+    }
+    if (SparkVersion.V4_0.isReached() != SparkLine.IS_SPARK_4) {
+      throw new IllegalStateException("This jar of Tidemark's is not for Spark %s. Use %s.".formatted(SparkVersion.RUNNING,
+          SparkVersion.V4_0.isReached() ? "tidemark-runtime-<version>.jar" : "tidemark-runtime-spark3.5_2.12-<version>.jar"));
+    }
+    if (!SparkLine.IS_SPARK_4 && !scala.util.Properties.versionNumberString().startsWith("2.12.")) {
+      throw unsupported("Spark 3.5 must be its build for Scala 2.12", null);
     }
     if (SparkVersion.LATER.isReached()) {
       Text.warnOnce(LOG, "This Tidemark was not tested with Spark " + SparkVersion.RUNNING + ".");
@@ -42,7 +49,7 @@ public final class Compatibility {
 
   public static IllegalStateException unsupported(String reason, @Nullable Throwable cause) {
     return new IllegalStateException(
-        ("This Tidemark does not work with Spark %s: %s. Use Spark 4.0 to 4.3, or a later"
+        ("This Tidemark does not work with Spark %s: %s. Use Spark 3.5 to 4.3, or a later"
                 + " Tidemark.")
             .formatted(SparkVersion.RUNNING, reason),
         cause);

@@ -10,8 +10,7 @@ import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructType;
 import scala.collection.immutable.Seq;
 
-/** Passes each call to the next parser. This much is all that Spark 4.0 asks of one. */
-class ForwardingParser implements ParserInterface {
+/** Passes each call to the next parser. This much is all that Spark 3.5 asks of one. */ abstract class ForwardingParser implements ParserInterface {
   final ParserInterface next;
   final ParserHook hook;
 
@@ -50,10 +49,7 @@ class ForwardingParser implements ParserInterface {
     return next.parseMultipartIdentifier(sql);
   }
 
-  @Override
-  public StructType parseRoutineParam(String sql) throws ParseException {
-    return next.parseRoutineParam(sql);
-  }
+  
 
   @Override
   public StructType parseTableSchema(String sql) throws ParseException {

@@ -7,34 +7,35 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import scala.Option;
 import scala.PartialFunction;
 import scala.collection.immutable.Map;
-import scala.collection.immutable.Map$;
+
 import scala.collection.immutable.Seq;
-import scala.jdk.javaapi.CollectionConverters;
-import scala.jdk.javaapi.OptionConverters;
+import scala.collection.JavaConverters;
+
 import scala.runtime.AbstractPartialFunction;
 
 /** Scala's collections, functions and unchecked exceptions, from Java. */
+@SuppressWarnings("deprecation") // Scala 2.12 has no other converters.
 public final class Scala {
   private Scala() {}
 
   public static <T> Seq<T> seq(List<T> list) {
-    return CollectionConverters.asScala(list).toVector();
+    return JavaConverters.asScalaBuffer(list).toVector();
   }
 
   public static <T> List<T> list(scala.collection.Seq<T> seq) {
-    return List.copyOf(CollectionConverters.asJava(seq));
+    return List.copyOf(JavaConverters.seqAsJavaList(seq));
   }
 
   public static <K, V> Map<K, V> map(java.util.Map<K, V> map) {
-    return Map$.MODULE$.from(CollectionConverters.asScala(map));
+    return SparkLine.immutable(JavaConverters.mapAsScalaMap(map));
   }
 
   public static <K, V> java.util.Map<K, V> javaMap(Map<K, V> map) {
-    return CollectionConverters.asJava(map);
+    return JavaConverters.mapAsJavaMap(map);
   }
 
   public static <T> Optional<T> optional(Option<T> option) {
-    return OptionConverters.toJava(option);
+    return option.isDefined() ? Optional.ofNullable(option.get()) : Optional.empty();
   }
 
   /** Keeps the kind of map: Spark's options often ignore case. */
@@ -45,7 +46,7 @@ public final class Scala {
 
   @SuppressWarnings("unchecked") // Java sees only the erased type of the result.
   public static Map<String, String> without(Map<String, String> options, String key) {
-    return (Map<String, String>) options.removed(key);
+    return (Map<String, String>) SparkLine.without(options, key);
   }
 
   /** For Spark's tree transformations. The function returns a node that it leaves alone as is. */

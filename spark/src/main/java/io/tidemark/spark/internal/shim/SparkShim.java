@@ -44,14 +44,7 @@ public final class SparkShim {
 
   /** The next parser, with a hook around each statement. A proxy would wrap Spark's exceptions. */
   public static ParserInterface parser(ParserInterface next, ParserHook hook) {
-    ParserInterface parser;
-    if (SparkVersion.V4_3.isReached()) {
-      parser = new ForwardingParser43(next, hook);
-    } else if (SparkVersion.V4_1.isReached()) {
-      parser = new ForwardingParser41(next, hook);
-    } else {
-      parser = new ForwardingParser(next, hook);
-    }
+    ParserInterface parser = SparkLine.parser(next, hook);
     Compatibility.checkComplete(parser.getClass());
     return parser;
   }
@@ -61,11 +54,7 @@ public final class SparkShim {
     return SparkVersion.V4_1.isReached();
   }
 
-  /** Whether the session's builder was given this setting. */
-  public static boolean wasBuiltWith(SparkSession session, String key) {
-    return session instanceof org.apache.spark.sql.classic.SparkSession classic
-        && classic.initialSessionOptions().contains(key);
-  }
+  
 
   /** The pattern of the names that a listing skips. Empty where Spark has a fixed rule. */
   public static Optional<String> ignoredNames(SQLConf conf, Map<String, String> options) {
@@ -118,19 +107,7 @@ public final class SparkShim {
         Option.apply(cause));
   }
 
-  public static ParseException syntaxError(String sql, Origin at, Map<String, String> parameters) {
-    String condition = "PARSE_SYNTAX_ERROR";
-    if (SparkVersion.V4_1.isReached()) {
-      return new ParseException(Option.apply(sql), at, condition, parameters);
-    }
-    try {
-      return ParseException.class
-          .getConstructor(Option.class, Origin.class, Origin.class, String.class, Map.class)
-          .newInstance(Option.apply(sql), at, at, condition, parameters);
-    } catch (ReflectiveOperationException e) {
-      throw Compatibility.unsupported(e.toString(), e);
-    }
-  }
+  
 
   /**
    * Changes the queries that a WITH clause names. Each is the second of a tuple, whose size varies.

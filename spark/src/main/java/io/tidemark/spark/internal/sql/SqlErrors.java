@@ -1,4 +1,5 @@
 package io.tidemark.spark.internal.sql;
+import io.tidemark.spark.internal.shim.SparkLine;
 
 import io.tidemark.core.internal.Text;
 import io.tidemark.spark.internal.shim.CaseClasses;
@@ -36,7 +37,7 @@ final class SqlErrors {
     Matcher token = TOKEN.matcher(sql);
     String near =
         token.find(mistake.position()) ? "'" + Text.printable(token.group()) + "'" : "end of input";
-    return SparkShim.syntaxError(
+    return SparkLine.syntaxError(
         sql,
         origin(sql, mistake.position()),
         Scala.map(Map.of("error", near, "hint", ": " + mistake.getMessage())));

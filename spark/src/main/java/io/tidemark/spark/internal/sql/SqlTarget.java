@@ -1,4 +1,5 @@
 package io.tidemark.spark.internal.sql;
+import io.tidemark.spark.internal.shim.SparkLine;
 
 import static java.util.stream.Collectors.joining;
 
@@ -66,7 +67,7 @@ record SqlTarget(boolean isTable, String text) {
       table.ifPresent(
           each ->
               CommandUtils.updateTableStats(
-                  (org.apache.spark.sql.classic.SparkSession) session, each));
+                  SparkLine.classic(session), each));
     }
   }
 
@@ -136,7 +137,7 @@ record SqlTarget(boolean isTable, String text) {
   /** Throws Spark's own errors for a view and for a name that is unknown. */
   private Table lookUp(SparkSession session, List<String> name, String statement) {
     Analyzer analyzer = session.sessionState().analyzer();
-    LogicalPlan resolved = analyzer.execute(new UnresolvedTable(Scala.seq(name), statement, false));
+    LogicalPlan resolved = analyzer.execute(SparkLine.unresolvedTable(name, statement));
     if (resolved instanceof ResolvedTable table) {
       return table.table();
     }

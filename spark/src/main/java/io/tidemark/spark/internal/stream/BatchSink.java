@@ -1,4 +1,5 @@
 package io.tidemark.spark.internal.stream;
+import io.tidemark.spark.internal.shim.SparkLine;
 
 import io.tidemark.commit.internal.WriteContext;
 import io.tidemark.core.internal.Claim;
@@ -130,11 +131,10 @@ final class BatchSink implements Sink {
   }
 
   private void write(Dataset<Row> batch, Map<String, String> own, Optional<CatalogTable> existing) {
-    org.apache.spark.sql.classic.SparkSession session =
-        (org.apache.spark.sql.classic.SparkSession) batch.sparkSession();
+    SparkSession session = batch.sparkSession();
     // The batch must run by the stream's own plan, which holds its state.
     Dataset<Row> rows =
-        session.internalCreateDataFrame(batch.queryExecution().toRdd(), batch.schema(), false);
+        SparkLine.classic(session).internalCreateDataFrame(batch.queryExecution().toRdd(), batch.schema(), false);
     // The session is the stream's own copy.
     session.conf().set(SQLConf.PARTITION_OVERWRITE_MODE().key(), "static");
     if (existing.isPresent() && mode == SaveMode.Overwrite) {

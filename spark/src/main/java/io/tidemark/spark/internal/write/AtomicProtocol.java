@@ -102,6 +102,18 @@ public final class AtomicProtocol extends FileCommitProtocol implements Serializ
   }
 
   @Override
+  @SuppressWarnings("deprecation") // Abstract until Spark 4.1.
+  public String newTaskTempFile(TaskAttemptContext task, Option<String> dir, String extension) {
+    return newTaskTempFile(task, dir, new FileNameSpec("", extension));
+  }
+
+  @Override
+  @SuppressWarnings("deprecation") // Abstract until Spark 4.1.
+  public String newTaskTempFileAbsPath(TaskAttemptContext task, String dir, String extension) {
+    return newTaskTempFileAbsPath(task, dir, new FileNameSpec("", extension));
+  }
+
+  @Override
   public TaskCommitMessage commitTask(TaskAttemptContext context) {
     return new TaskCommitMessage(requireNonNull(task).finish());
   }

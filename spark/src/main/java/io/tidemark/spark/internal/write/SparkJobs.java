@@ -1,4 +1,5 @@
 package io.tidemark.spark.internal.write;
+import io.tidemark.spark.internal.shim.SparkLine;
 
 import io.tidemark.commit.internal.JobRequest;
 import io.tidemark.commit.internal.WriteContext;
@@ -21,7 +22,7 @@ public final class SparkJobs {
         WriteJob.begin(
             context,
             request,
-            reason -> spark.ifPresent(each -> each.cancelJobsWithTag(tag, "because " + reason)));
+            reason -> spark.ifPresent(each -> SparkLine.cancelJobs(each, tag, "because " + reason)));
     spark.ifPresent(each -> each.addJobTag(tag));
     return job;
   }

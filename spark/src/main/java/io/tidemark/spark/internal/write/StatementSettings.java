@@ -1,4 +1,5 @@
 package io.tidemark.spark.internal.write;
+import scala.Option;
 
 import io.tidemark.core.internal.LabelSettings;
 import io.tidemark.core.internal.SettingKeys;
@@ -38,10 +39,14 @@ public final class StatementSettings {
         Scala.everywhere(
             node -> {
               Map<String, String> settings = inOptionsOf(node);
-              if (!settings.isEmpty()) {
-                node.setTagValue(TAG, settings);
-              }
-              return node;
+              if (settings.isEmpty()) {
+  return node;
+}
+node.setTagValue(TAG, settings);
+// Spark 3.5 drops the tags of the command itself.
+return node instanceof CreateTable create && create.query().exists(query -> query.resolved() && noted(query).isEmpty())
+    ? CaseClasses.copyNode(node, Map.of("query", Option.apply(carrier(create.query().get(), settings))))
+    : node;
             }));
   }
 
@@ -58,12 +63,13 @@ public final class StatementSettings {
     if (settings.isEmpty()) {
       return plan;
     }
-    // A new node, since the query's own may serve other writes too.
-    LogicalPlan query = (LogicalPlan) CaseClasses.field(plan, "query");
-    LogicalPlan carrier =
-        new Project(Scala.seq(List.<NamedExpression>copyOf(Scala.list(query.output()))), query);
+    return CaseClasses.copy(plan, "query", carrier((LogicalPlan) CaseClasses.field(plan, "query"), settings)); }
+
+  /** A new node, since the query's own may serve other writes too. */
+  private static LogicalPlan carrier(LogicalPlan query, Map<String, String> settings) {
+    LogicalPlan carrier = new Project(Scala.seq(List.<NamedExpression>copyOf(Scala.list(query.output()))), query);
     carrier.setTagValue(TAG, settings);
-    return CaseClasses.copy(plan, "query", carrier);
+    return carrier;
   }
 
   /** All that a CTAS and its table say. */

@@ -1,4 +1,5 @@
 package io.tidemark.spark.internal.write;
+import io.tidemark.spark.internal.shim.SparkLine;
 
 import io.tidemark.commit.internal.Keys;
 import io.tidemark.commit.internal.SharedKeys;
@@ -90,8 +91,7 @@ public final class WriteKeys {
         .anyMatch(
             each ->
                 each instanceof CommitFailedException
-                    || (each instanceof AnalysisException known
-                        && "PATH_ALREADY_EXISTS".equals(known.getCondition())));
+                    || SparkLine.hasCondition(each, "PATH_ALREADY_EXISTS"));
   }
 
   private boolean skip(Optional<Claim> holder) {

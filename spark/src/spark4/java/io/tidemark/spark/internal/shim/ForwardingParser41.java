@@ -13,7 +13,7 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import scala.collection.immutable.Seq;
 
 /** From Spark 4.1, the parser binds parameters. */
-class ForwardingParser41 extends ForwardingParser {
+class ForwardingParser41 extends ForwardingParser40 {
   ForwardingParser41(ParserInterface next, ParserHook hook) {
     super(next, hook);
   }

@@ -1,0 +1,164 @@
+package io.tidemark.core.internal.store;
+
+import static java.util.stream.Collectors.toMap;
+
+import com.amazonaws.services.s3.AmazonS3;
+import com.amazonaws.services.s3.model.AmazonS3Exception;
+import com.amazonaws.services.s3.model.DeleteObjectsRequest;
+import com.amazonaws.services.s3.model.ListObjectsV2Result;
+import com.amazonaws.services.s3.model.MultiObjectDeleteException;
+import com.amazonaws.services.s3.model.MultipartUpload;
+import com.amazonaws.services.s3.model.ObjectMetadata;
+import com.amazonaws.services.s3.model.PutObjectRequest;
+import com.amazonaws.services.s3.model.GetObjectMetadataRequest;
+import com.amazonaws.services.s3.model.S3ObjectSummary;
+import io.tidemark.core.FileInfo;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.AccessDeniedException;
+import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.fs.RemoteIterator;
+import org.apache.hadoop.fs.s3a.Invoker;
+import org.apache.hadoop.fs.s3a.S3AFileSystem;
+import org.apache.hadoop.fs.s3a.S3ARetryPolicy;
+import org.apache.hadoop.fs.s3a.api.RequestFactory;
+import org.apache.hadoop.fs.store.audit.AuditSpan;
+import org.apache.hadoop.util.functional.CallableRaisingIOE;
+import org.jspecify.annotations.Nullable;
+
+/** Through the first version of the AWS SDK, which S3A has in Hadoop 3.3. */
+public final class S3RequestsV1 implements S3Requests {
+  private static final long MAX_COPY_BYTES = 5L << 30;
+
+  /** The service. */
+  public static final class Provider implements OfHadoop33 {
+    @Override
+    public S3Requests of(FileSystem fs) {
+      return new S3RequestsV1((S3AFileSystem) fs);
+    }
+  }
+
+  private final S3AFileSystem fs;
+  private final AmazonS3 client;
+  private final RequestFactory requests;
+  private final int pageSize;
+  private final Invoker retries;
+
+  private S3RequestsV1(S3AFileSystem fs) {
+    this.fs = fs;
+    this.client = fs.getAmazonS3ClientForTesting("Tidemark reads and writes its markers");
+    this.requests = fs.getRequestFactory();
+    this.pageSize = fs.getConf().getInt("fs.s3a.paging.maximum", 5000);
+    this.retries = new Invoker(new S3ARetryPolicy(fs.getConf()), Invoker.LOG_EVENT);
+  }
+
+  @Override
+  public boolean list(String directory, String start, boolean deep, Consumer<FileInfo> consumer) throws IOException {
+    String base = prefixOf(directory);
+    String token = null;
+    do {
+      ListObjectsV2Result page = page(directory, base + start, deep, token);
+      for (S3ObjectSummary object : page.getObjectSummaries()) {
+        S3Requests.pass(directory, object.getKey().substring(base.length()), object.getSize(), object.getLastModified().toInstant().toEpochMilli(), consumer);
+      }
+      page.getCommonPrefixes().forEach(prefix -> S3Requests.pass(directory, prefix.substring(base.length()), 0, 0, consumer));
+      token = page.isTruncated() ? page.getNextContinuationToken() : null;
+      if (page.isTruncated() && token == null) {
+        throw new IOException("The listing of " + directory + " broke off with no way to go on");
+      }
+    } while (token != null);
+    return true;
+  }
+
+  /** The factory's own method for a PUT differs among the releases of Hadoop 3.3. */
+  @Override
+  public ConditionalPuts.Answer sendConditionalPut(Path path, PartBuffer bytes) throws IOException {
+    return send("op_create", path.toString(), () -> {
+      PutObjectRequest request = new PutObjectRequest(fs.getBucket(), fs.pathToKey(path), bytes.read(), requests.newObjectMetadata(bytes.size()));
+      requests.generateSSEAwsKeyParams().ifPresent(request::setSSEAwsKeyManagementParams);
+      requests.generateSSECustomerKey().ifPresent(request::setSSECustomerKey);
+      request.setCannedAcl(requests.getCannedACL());
+      request.putCustomRequestHeader(ConditionalPuts.HEADER, "*");
+      try {
+        client.putObject(request);
+        return ConditionalPuts.Answer.CREATED;
+      } catch (AmazonS3Exception e) {
+        return ConditionalPuts.Answer.ofStatus(e.getStatusCode()).orElseThrow(() -> e);
+      }
+    });
+  }
+
+  @Override
+  public boolean copy(Path from, long length, Path to) throws IOException {
+    if (length > MAX_COPY_BYTES) {
+      return false;
+    }
+    GetObjectMetadataRequest head = requests.newGetObjectMetadataRequest(fs.pathToKey(from));
+    ObjectMetadata metadata = send("op_copy", from.toString(), () -> client.getObjectMetadata(head));
+    send("op_copy", to.toString(), () -> client.copyObject(requests.newCopyObjectRequest(fs.pathToKey(from), fs.pathToKey(to), metadata)));
+    return true;
+  }
+
+  @Override
+  public boolean deletePlaceholder(String directory) throws IOException {
+    String key = prefixOf(directory);
+    ListObjectsV2Result below = page(directory, key, false, null);
+    return below.getCommonPrefixes().isEmpty()
+        && below.getObjectSummaries().stream().map(S3ObjectSummary::getKey).toList().equals(List.of(key))
+        && send("op_delete", directory, () -> {
+          client.deleteObject(requests.newDeleteObjectRequest(key));
+          return true;
+        });
+  }
+
+  @Override
+  public Map<Path, String> delete(List<Path> files) throws IOException {
+    Map<String, Path> byKey = files.stream().collect(toMap(fs::pathToKey, file -> file));
+    return send("op_delete", files.get(0).toString(), () -> {
+      try {
+        client.deleteObjects(new DeleteObjectsRequest(fs.getBucket()).withKeys(byKey.keySet().toArray(String[]::new)).withQuiet(true));
+        return Map.of();
+      } catch (MultiObjectDeleteException e) {
+        return e.getErrors().stream().collect(toMap(error -> byKey.getOrDefault(error.getKey(), new Path("/")), error -> error.getCode(), (one, other) -> one));
+      }
+    });
+  }
+
+  @Override
+  public InputStream get(Path path) throws IOException {
+    try {
+      return send("op_open", path.toString(), () -> client.getObject(requests.newGetObjectRequest(fs.pathToKey(path))).getObjectContent());
+    } catch (AccessDeniedException e) {
+      throw Denials.judge(path.toString(), e);
+    }
+  }
+
+  @Override
+  public void listUploads(String prefix, BiConsumer<String, String> consumer) throws IOException {
+    RemoteIterator<MultipartUpload> listed = fs.listUploads(prefix);
+    while (listed.hasNext()) {
+      MultipartUpload each = listed.next();
+      consumer.accept(each.getKey(), each.getUploadId());
+    }
+  }
+
+  private String prefixOf(String directory) {
+    String key = fs.pathToKey(fs.makeQualified(StorePaths.path(directory)));
+    return key.isEmpty() ? "" : key + "/";
+  }
+
+  private ListObjectsV2Result page(String directory, String prefix, boolean deep, @Nullable String token) throws IOException {
+    return send("op_list_status", directory, () -> client.listObjectsV2(requests.newListObjectsV2Request(prefix, deep ? null : "/", pageSize).withContinuationToken(token)));
+  }
+
+  private <T> T send(String operation, String location, CallableRaisingIOE<T> request) throws IOException {
+    try (AuditSpan ignored = fs.createSpan(operation, location, null)) {
+      return retries.retry(operation, location, true, request);
+    }
+  }
+}

@@ -1,0 +1,105 @@
+package io.tidemark.simulation;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.assertThat;
+import org.junit.jupiter.api.Test;
+import io.tidemark.commit.internal.WriteContext;
+import io.tidemark.core.internal.ForwardingFileIO;
+import java.time.Duration;
+import java.util.List;
+import io.tidemark.core.internal.marker.Label;
+import io.tidemark.commit.internal.Operation;
+import java.util.ArrayList;
+import io.tidemark.commit.internal.JobRequest;
+import io.tidemark.core.CommitFailedException;
+import io.tidemark.commit.internal.WriteJob;
+import java.util.Optional;
+import io.tidemark.core.internal.Settings;
+import io.tidemark.core.internal.Storage;
+import io.tidemark.commit.internal.DirectoryMarks;
+import java.io.IOException;
+import io.tidemark.commit.internal.TaskWriter;
+import io.tidemark.commit.internal.WrittenFiles;
+
+import static io.tidemark.simulation.Stage.at;
+import io.tidemark.core.Uploads;
+/** The rules of publishing at the commit that random schedules reach too rarely. */
+class PublishingRulesTest {
+  private final Stage stage = new Stage();
+
+  /** Runs after each completed upload. */
+  private SimulatedProcess.Script afterCompleting = () -> {};
+
+  @Test
+  void pausedDriverShowsNothing() throws IOException {
+    List<List<String>> seen = new ArrayList<>();
+    afterCompleting = () -> {
+      seen.add(stage.read("t"));
+      stage.abortAndRetire();
+    };
+
+    assertThatThrownBy(written("t/p=1", "t/p=2")::run).isInstanceOf(CommitFailedException.class);
+
+    assertThat(seen).isNotEmpty().allMatch(List::isEmpty);
+  }
+
+  @Test
+  void markAgainBeforePublishing() throws IOException {
+    SimulatedProcess.Script commit = written("t/p=1");
+    stage.remove("t/p=1");
+    stage.clock.sleep(Duration.ofSeconds(40));
+    List<List<String>> seen = new ArrayList<>();
+    afterCompleting = () -> seen.add(stage.read("t/p=1"));
+
+    commit.run();
+
+    assertThat(seen).containsExactly(List.of());
+    assertThat(stage.read("t")).containsExactly("t/p=1/a");
+  }
+
+  /** An append with an upload in each directory. Returns its commit. */
+  private SimulatedProcess.Script written(String... directories) throws IOException {
+    Storage storage = new Storage(new UnlistedUploads(), stage.clock);
+    WriteJob job = WriteJob.begin(new WriteContext(storage, Settings.DEFAULTS, List.of()),
+        new JobRequest(at("t"), "1", new Operation.Append(), Label.NONE.publishingAtCommit(true)), reason -> {});
+    WrittenFiles files = new WrittenFiles();
+    TaskWriter task = new TaskWriter(storage, job.spec(), "0", new DirectoryMarks());
+    for (String directory : directories) {
+      String file = at(directory) + "/a" + task.tag(at(directory));
+      task.reserve(file);
+      files.add(file, 4);
+      files.add(new Uploads.Upload(file, ""));
+    }
+    return () -> job.commit(files, false);
+  }
+
+  /** As where nobody may list them, so that no vacuum cancels them. */
+  private final class UnlistedUploads extends ForwardingFileIO implements Uploads {
+    UnlistedUploads() {
+      super(stage.store);
+    }
+
+    @Override
+    public Optional<Uploads> uploads(String directory) {
+      return Optional.of(this);
+    }
+
+    @Override
+    public Output start(String location) {
+      throw new AssertionError("The scripts name their uploads themselves");
+    }
+
+    @Override
+    public void complete(Upload upload) throws IOException {
+      stage.store.put(upload.location(), "data");
+      afterCompleting.run();
+    }
+
+    @Override
+    public void cancel(Upload upload) {}
+
+    @Override
+    public List<Upload> below(String directory) {
+      return List.of();
+    }
+  }
+}
