@@ -7,10 +7,11 @@ from dataclasses import replace
 from tidemark import _names
 from tidemark._identity import Answer, Removal
 from tidemark._jobs import Job, Jobs
-from tidemark._markers import Entry, read_started
+from tidemark._markers import Entry, Removed, read_started
 from tidemark._store import UNKNOWN, File, Listing, Marks, Store, in_parallel
 
 _TIME_ALLOWED_S = 30 * 60
+_NAME_ALONE = Removed(UNKNOWN, UNKNOWN, UNKNOWN, has_twin=False)
 
 
 class _OvertakenError(Exception):
@@ -46,6 +47,9 @@ class _Snapshot:
         self._removers: dict[str, dict[str, Entry]] = {}
         for job in self._jobs.by_id.values():
             self._note_removals(job)
+        # The listing may have missed their markers in a directory that was moved.
+        marked = {marks.id for marks in self._last.all_marks()}
+        self._retired = self._jobs.by_id.keys() - marked
 
     def files(self) -> list[File]:
         listed = in_parallel(self._visible_in, self._listing.files)
@@ -144,6 +148,7 @@ class _Snapshot:
     def _replaced_in(self, directory: str) -> set[str]:
         files = self._listing.files[directory]
         ids = {*self._last.marks.get(directory, {}), *self._removers.get(directory, {})}
+        ids |= self._retired
         jobs = (self._jobs.by_id[each] for each in sorted(ids) if each in self._jobs.by_id)
         removals = [each for job in jobs if (each := self._removal(job, directory))]
         replaced = set()
@@ -182,7 +187,9 @@ class _Snapshot:
             return None
         is_marked = job.id in self._last.marks.get(directory, {})
         marks = (self._marks(directory, job.id) if is_marked else None) or Marks(directory, job.id)
-        if record and directory != record.root:
+        if record and not is_marked:
+            entry = Entry(removed=dict.fromkeys(names & files.keys(), _NAME_ALONE))
+        elif record and directory != record.root:
             # The directory may have been moved, so its own markers say which entry is its.
             job.read_committed(marks)
             if directory in job.locals:

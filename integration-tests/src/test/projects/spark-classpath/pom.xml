@@ -57,6 +57,16 @@
       </dependencies>
     </profile>
     <profile>
+      <id>avro</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.apache.spark</groupId>
+          <artifactId>spark-avro_${scala.version}</artifactId>
+          <version>${spark.version}</version>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
       <id>suites</id>
       <dependencies>
         <dependency>

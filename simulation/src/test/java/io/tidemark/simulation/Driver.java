@@ -393,12 +393,24 @@ final class Driver {
     boolean mayYield =
         (yieldsToRival && (plan.key() != null || !intents.get(0).isAppend()))
             || (!intents.get(0).isAppend() && intents.size() > 1)
-            || mayConflict();
+            || mayConflict()
+            || (failure.getMessage().contains("gave way") && hasCopyOfADeadJob());
     if (isUndisturbed()
         && !mayYield
         && intents.stream().noneMatch(intent -> intent.isAbortedByOthers)) {
       world.fail("P8: job " + plan.id() + " failed for no reason: " + failure.getMessage());
     }
+  }
+
+  /** The copy has new times, so it looks alive. */
+  private boolean hasCopyOfADeadJob() {
+    String copy = Shape.TABLE + "/copy";
+    return world.checker.intents().stream()
+        .anyMatch(
+            each ->
+                world.store.exists(copy + "/_started_" + each.id)
+                    && !world.store.exists(copy + "/_committed_" + each.id)
+                    && !intents.contains(each));
   }
 
   /** Whether a job ran beside this one that may have replaced what it read. */

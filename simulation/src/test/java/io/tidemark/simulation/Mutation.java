@@ -21,7 +21,8 @@ public final class Mutation {
           "WriterRulesTest",
           "VacuumRulesTest",
           "EditRulesTest",
-          "RewriteRulesTest", "PublishingRulesTest");
+          "RewriteRulesTest",
+          "PublishingRulesTest");
 
   private Mutation() {}
 

@@ -69,7 +69,9 @@ class MutationTest {
           Mutant.REVERT_ONLY_ONCE,
           Mutant.NO_REVERT_PAST_AN_OVERWRITE,
           Mutant.RECEIPTS_AFTER_CLAIMS,
-          Mutant.CLAIM_KEEPS_THE_RECORD, Mutant.PAUSED_DRIVER_SHOWS_NOTHING, Mutant.MARK_AGAIN_BEFORE_PUBLISHING);
+          Mutant.CLAIM_KEEPS_THE_RECORD,
+          Mutant.PAUSED_DRIVER_SHOWS_NOTHING,
+          Mutant.MARK_AGAIN_BEFORE_PUBLISHING);
 
   @Test
   void everyPatchStillApplies() {

@@ -1,27 +1,29 @@
 package io.tidemark.simulation;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.assertThat;
-import org.junit.jupiter.api.Test;
-import io.tidemark.commit.internal.WriteContext;
-import io.tidemark.core.internal.ForwardingFileIO;
-import java.time.Duration;
-import java.util.List;
-import io.tidemark.core.internal.marker.Label;
-import io.tidemark.commit.internal.Operation;
-import java.util.ArrayList;
-import io.tidemark.commit.internal.JobRequest;
-import io.tidemark.core.CommitFailedException;
-import io.tidemark.commit.internal.WriteJob;
-import java.util.Optional;
-import io.tidemark.core.internal.Settings;
-import io.tidemark.core.internal.Storage;
-import io.tidemark.commit.internal.DirectoryMarks;
-import java.io.IOException;
-import io.tidemark.commit.internal.TaskWriter;
-import io.tidemark.commit.internal.WrittenFiles;
 
 import static io.tidemark.simulation.Stage.at;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.tidemark.commit.internal.DirectoryMarks;
+import io.tidemark.commit.internal.JobRequest;
+import io.tidemark.commit.internal.Operation;
+import io.tidemark.commit.internal.TaskWriter;
+import io.tidemark.commit.internal.WriteContext;
+import io.tidemark.commit.internal.WriteJob;
+import io.tidemark.commit.internal.WrittenFiles;
+import io.tidemark.core.CommitFailedException;
 import io.tidemark.core.Uploads;
+import io.tidemark.core.internal.ForwardingFileIO;
+import io.tidemark.core.internal.Settings;
+import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.marker.Label;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.junit.jupiter.api.Test;
+
 /** The rules of publishing at the commit that random schedules reach too rarely. */
 class PublishingRulesTest {
   private final Stage stage = new Stage();
@@ -32,10 +34,11 @@ class PublishingRulesTest {
   @Test
   void pausedDriverShowsNothing() throws IOException {
     List<List<String>> seen = new ArrayList<>();
-    afterCompleting = () -> {
-      seen.add(stage.read("t"));
-      stage.abortAndRetire();
-    };
+    afterCompleting =
+        () -> {
+          seen.add(stage.read("t"));
+          stage.abortAndRetire();
+        };
 
     assertThatThrownBy(written("t/p=1", "t/p=2")::run).isInstanceOf(CommitFailedException.class);
 
@@ -59,8 +62,12 @@ class PublishingRulesTest {
   /** An append with an upload in each directory. Returns its commit. */
   private SimulatedProcess.Script written(String... directories) throws IOException {
     Storage storage = new Storage(new UnlistedUploads(), stage.clock);
-    WriteJob job = WriteJob.begin(new WriteContext(storage, Settings.DEFAULTS, List.of()),
-        new JobRequest(at("t"), "1", new Operation.Append(), Label.NONE.publishingAtCommit(true)), reason -> {});
+    WriteJob job =
+        WriteJob.begin(
+            new WriteContext(storage, Settings.DEFAULTS, List.of()),
+            new JobRequest(
+                at("t"), "1", new Operation.Append(), Label.NONE.publishingAtCommit(true)),
+            reason -> {});
     WrittenFiles files = new WrittenFiles();
     TaskWriter task = new TaskWriter(storage, job.spec(), "0", new DirectoryMarks());
     for (String directory : directories) {

@@ -109,9 +109,10 @@ public final class Simulation implements BiFunction<String, Long, Optional<Strin
     for (long seed = next.getAndIncrement();
         seed < end && failed.size() < MAX_FAILURES;
         seed = next.getAndIncrement()) {
-      if (run(seed, null).violation() != null) {
+      String violation = run(seed, null).violation();
+      if (violation != null) {
         failed.add(seed);
-        System.out.println(replay(seed));
+        System.out.println(violation + "\n" + replay(seed));
       }
       if (seed % PROGRESS_INTERVAL == PROGRESS_INTERVAL - 1) {
         System.out.println("Reached seed " + seed);

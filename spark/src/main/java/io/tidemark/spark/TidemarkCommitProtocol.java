@@ -1,6 +1,6 @@
 package io.tidemark.spark;
-import io.tidemark.spark.internal.shim.Compatibility;
 
+import io.tidemark.spark.internal.shim.Compatibility;
 import io.tidemark.spark.internal.write.AtomicProtocol;
 import io.tidemark.spark.internal.write.RunningCommand;
 import java.io.Serializable;
@@ -29,7 +29,8 @@ public final class TidemarkCommitProtocol extends FileCommitProtocol implements 
 
   /** Spark also calls this for writes that never start, so it has no effect on storage. */
   public TidemarkCommitProtocol(String jobId, String path, boolean dynamicPartitionOverwrite) {
-    Compatibility.checkVersion(); Optional<String> stock = RunningCommand.protocolIfSwitchedOff();
+    Compatibility.checkVersion();
+    Optional<String> stock = RunningCommand.protocolIfSwitchedOff();
     if (stock.isPresent()) {
       delegate =
           FileCommitProtocol.instantiate(stock.get(), jobId, path, dynamicPartitionOverwrite);

@@ -110,7 +110,8 @@ public final class TaskWriter {
     String directory = Locations.parent(location);
     boolean isUpload = Publishing.of(storage, job, directory) == Publishing.BY_UPLOAD;
     Environment.Running<Boolean> mark = startReserving(location);
-    if (!appearsAtClose && !isUpload) {
+    // No vacuum looks for uploads below a root that has no marker.
+    if (isUpload ? !job.covering(directory).equals(job) : !appearsAtClose) {
       awaitReserved(mark, location);
     }
     OutputStream out =

@@ -33,18 +33,32 @@ public final class Distribution {
   private static final String PYTHON = "3.12";
 
   private final Path prefix;
- private final Path home;
- private final List<Path> s3a;
+  private final Path home;
+  private final List<Path> s3a;
   private final Path work = Scratch.newDirectory("spark");
   private final Path noConf = Scratch.newDirectory("conf");
 
   public Distribution() {
-    this(VERSION, List.of(Programs.sourceOf(S3AFileSystem.class), Programs.sourceOf(S3Client.class), Programs.sourceOf(S3SeekableInputStream.class)));
+    this(
+        VERSION,
+        List.of(
+            Programs.sourceOf(S3AFileSystem.class),
+            Programs.sourceOf(S3Client.class),
+            Programs.sourceOf(S3SeekableInputStream.class)));
   }
 
   /** With the jars of its Hadoop's S3A. */
   public Distribution(String version, List<Path> s3a) {
-    this.prefix = Programs.conda("pyspark-" + version, "python=" + PYTHON, "pyspark=" + version, "grpcio", "grpcio-status", "googleapis-common-protos", "zstandard", "fsspec");
+    this.prefix =
+        Programs.conda(
+            "pyspark-" + version,
+            "python=" + PYTHON,
+            "pyspark=" + version,
+            "grpcio",
+            "grpcio-status",
+            "googleapis-common-protos",
+            "zstandard",
+            "fsspec");
     this.home = prefix.resolve("lib/python" + PYTHON + "/site-packages/pyspark");
     this.s3a = s3a;
   }
@@ -117,7 +131,7 @@ public final class Distribution {
   private ProcessBuilder command(Path program, List<String> arguments) {
     ProcessBuilder command = new ProcessBuilder(program.toString()).directory(work.toFile());
     command.command().addAll(arguments);
-    
+
     Map<String, String> environment = command.environment();
     environment.put("JAVA_HOME", System.getProperty("java.home"));
     environment.put("SPARK_HOME", home.toString());

@@ -48,7 +48,12 @@ record HiveSeams(SparkSession spark, Path home) {
         "CREATE TABLE converted (id INT) STORED AS PARQUET"
             + " TBLPROPERTIES ('tidemark.retain-replaced' '1h')");
     spark.sql("INSERT OVERWRITE converted VALUES (1)");
-    spark.sql("INSERT OVERWRITE converted WITH ('tidemark.retain-replaced' '2h') VALUES (2)");
+    if (spark.version().startsWith("3.")) { // Its SQL has no options.
+      spark.sql("ALTER TABLE converted SET TBLPROPERTIES ('tidemark.retain-replaced' '2h')");
+      spark.sql("INSERT OVERWRITE converted VALUES (2)");
+    } else {
+      spark.sql("INSERT OVERWRITE converted WITH ('tidemark.retain-replaced' '2h') VALUES (2)");
+    }
 
     assertThat(String.join("", records(table))).contains(":3600000", ":7200000");
     assertFromSnapshot(spark.table("converted"), 2);

@@ -25,7 +25,8 @@ public final class Programs {
     try (Stream<Path> files = Files.list(checkout.resolve("runtime/target"))) {
       List<Path> jars =
           files
-              .filter(file -> file.getFileName().toString().matches("tidemark-runtime-.*[0-9T]\\.jar"))
+              .filter(
+                  file -> file.getFileName().toString().matches("tidemark-runtime-.*[0-9T]\\.jar"))
               .toList();
       assertThat(jars).as("the jar of `mvn clean package`").hasSize(1);
       return jars.get(0);
@@ -34,7 +35,8 @@ public final class Programs {
 
   /** The one for Spark 3.5. */
   public static Path spark35Jar() throws IOException {
-    String name = runtimeJar(PROJECT).getFileName().toString().replace("runtime-", "runtime-spark3.5_2.12-");
+    String name =
+        runtimeJar(PROJECT).getFileName().toString().replace("runtime-", "runtime-spark3.5_2.12-");
     return PROJECT.resolve("runtime-spark3.5/target").resolve(name);
   }
 

@@ -16,7 +16,7 @@ final class SparkJvm {
   static final String OLDEST = "4.0.2";
   static final String NEWEST = "4.3.0";
   static final String SPARK_35 = "3.5.10";
- static final int THIS_JAVA = Runtime.version().feature();
+  static final int THIS_JAVA = Runtime.version().feature();
 
   private static final Map<List<String>, List<Path>> RESOLVED = new HashMap<>();
 
@@ -25,7 +25,8 @@ final class SparkJvm {
   /** The jars of a release, from Maven, with these further properties of the project. */
   static List<Path> jarsOf(String version, String... properties) throws IOException {
     List<String> arguments = new ArrayList<>(List.of(properties));
-    arguments.add("-Dspark.version=" + version); arguments.add("-Dscala.version=" + (version.equals(SPARK_35) ? "2.12" : "2.13"));
+    arguments.add("-Dspark.version=" + version);
+    arguments.add("-Dscala.version=" + (version.equals(SPARK_35) ? "2.12" : "2.13"));
     if (!RESOLVED.containsKey(arguments)) {
       Path project = Programs.TEST_PROJECTS.resolve("spark-classpath");
       RESOLVED.put(arguments, Programs.classpath(project, arguments.toArray(String[]::new)));
@@ -33,11 +34,15 @@ final class SparkJvm {
     return RESOLVED.get(arguments);
   }
 
-  /** Runs in a new directory, with the jar for Spark 4 unless another is given. The arguments are the JVM's options, a main class, and its own. */
+  /**
+   * Runs in a new directory, with the jar for Spark 4 unless another is given. The arguments are
+   * the JVM's options, a main class, and its own.
+   */
   static ChildProcess start(List<Path> jars, int java, List<String> arguments) throws IOException {
     Path home = Scratch.newDirectory("jvm");
     List<Path> classpath = new ArrayList<>(jars);
-    if (jars.stream().noneMatch(jar -> jar.getFileName().toString().startsWith("tidemark-runtime-"))) {
+    if (jars.stream()
+        .noneMatch(jar -> jar.getFileName().toString().startsWith("tidemark-runtime-"))) {
       classpath.add(Programs.runtimeJar(Programs.PROJECT));
     }
     List<String> command = new ArrayList<>(List.of(Programs.java(java).toString()));

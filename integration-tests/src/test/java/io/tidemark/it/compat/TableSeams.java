@@ -1,14 +1,14 @@
 package io.tidemark.it.compat;
-import java.util.List;
-import io.tidemark.spark.internal.shim.Scala;
-import io.tidemark.spark.internal.EarlyRules;
 
 import static io.tidemark.it.compat.SeamSuite.assertFromSnapshot;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.tidemark.spark.internal.EarlyRules;
+import io.tidemark.spark.internal.shim.Scala;
 import java.nio.file.Path;
+import java.util.List;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.streaming.Trigger;
@@ -60,9 +60,7 @@ record TableSeams(SparkSession spark, Path home) {
                     .using("parquet")
                     .partitionedBy(functions.col("p"), Scala.seq(List.of()))
                     .createOrReplace());
-    assertThat(refusal != null)
-        .as(String.valueOf(refusal))
-        .isEqualTo(EarlyRules.areLateIn(spark));
+    assertThat(refusal != null).as(String.valueOf(refusal)).isEqualTo(EarlyRules.areLateIn(spark));
   }
 
   private void rewrite() {

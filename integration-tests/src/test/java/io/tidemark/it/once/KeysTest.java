@@ -109,7 +109,13 @@ class KeysTest {
   void tablesDoNotKeepTheKeyOfTheirFirstWrite(Catalogs catalog) {
     SparkSession session = catalog.session();
     String t = Catalogs.newName();
-    for (String mode : List.of("append", "append", "overwrite", "error")) {
+    // Before Spark 4.1, saveAsTable refuses an existing table by itself.
+    for (String mode :
+        List.of(
+            "append",
+            "append",
+            "overwrite",
+            session.version().startsWith("3.") ? "ignore" : "error")) {
       write(Rows.partitioned(session, 0, 2, 1, "id"), "first")
           .option("userMetadata", "note")
           .mode(mode)
@@ -129,7 +135,9 @@ class KeysTest {
   @Test
   void theSessionsKeyServesSqlAndInsertIntoOncePerOutput() {
     spark.sql("CREATE TABLE t (id BIGINT, p INT) USING parquet PARTITIONED BY (p)");
-    spark.sql("INSERT INTO t WITH (`tidemark.key` = 'run 1') PARTITION (p = 0) VALUES (0)");
+    if (!spark.version().startsWith("3.")) { // Its SQL has no options.
+      spark.sql("INSERT INTO t WITH (`tidemark.key` = 'run 1') PARTITION (p = 0) VALUES (0)");
+    }
     spark.sql("SET tidemark.key = run 1");
     spark.sql(
         "INSERT INTO t PARTITION (p = 0) VALUES (0)"); // As in the application that retries it.

@@ -49,7 +49,7 @@ class PollingTest {
     SparkSession spark = Sparks.session(settings, Sparks.TIDEMARK);
     Gate gate = new Gate();
     for (String location : List.of(arguments[0], arguments[1])) {
-      Tasks.inBackground(
+      var unused = Tasks.inBackground(
           () -> write(Tasks.blockAt(twoPartitions(spark), "id = 13", gate), "overwrite", location));
     }
     gate.awaitArrivals(2);

@@ -9,6 +9,7 @@ import static io.tidemark.it.fixtures.TestStore.S3;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tidemark.it.compat.TestsInThisJvm;
 import io.tidemark.it.fixtures.Debris;
 import io.tidemark.it.fixtures.Fault;
 import io.tidemark.it.fixtures.LogCapture;
@@ -99,6 +100,7 @@ class VacuumStatementTest {
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
+  @Tag(TestsInThisJvm.NEEDS_SPARK_4)
   void parametersAreBound(boolean byTheAnalyzer) {
     spark.conf().set("spark.sql.legacy.parameterSubstitution.constantsOnly", byTheAnalyzer);
     String path = Debris.in(LOCAL.newDir().resolve("a' DRY RUN --")).location();
@@ -219,6 +221,7 @@ class VacuumStatementTest {
   }
 
   @Test
+  @Tag(TestsInThisJvm.NEEDS_SPARK_4)
   void whatIsNotATableOfFilesIsRefused() {
     rows("CREATE VIEW v AS SELECT 1 AS id");
     rows("CREATE TEMP VIEW temp AS SELECT 1 AS id");
@@ -261,6 +264,7 @@ class VacuumStatementTest {
   }
 
   @Test
+  @Tag(TestsInThisJvm.NEEDS_SPARK_4)
   void besideDeltaEachVacuumsItsOwnInEitherOrder() throws ParseException {
     TestDir delta = LOCAL.newDir();
     for (List<String> order :

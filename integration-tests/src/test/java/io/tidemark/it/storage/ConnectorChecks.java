@@ -57,8 +57,8 @@ public final class ConnectorChecks {
         case "manyMarkersFitInTheHeap" -> checks.manyMarkersFitInTheHeap();
         case "refusedFileNeverAppears" -> checks.refusedFileNeverAppears();
         case "sparkJobs" -> new ConnectorJobs(checks.conf, checks.table).run();
- case "contract" -> ConnectorContract.run(checks.conf, checks.table);
- default -> throw new IllegalArgumentException(arguments[0]);
+        case "contract" -> ConnectorContract.run(checks.conf, checks.table);
+        default -> throw new IllegalArgumentException(arguments[0]);
       }
     } catch (Throwable e) {
       e.printStackTrace();

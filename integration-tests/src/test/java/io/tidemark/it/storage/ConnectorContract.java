@@ -1,11 +1,12 @@
 package io.tidemark.it.storage;
+
+import io.tidemark.core.FileIO;
 import io.tidemark.core.HadoopFileIO;
 import io.tidemark.core.testing.FileIOContract;
 import io.tidemark.it.compat.TestsInThisJvm;
 import org.apache.hadoop.conf.Configuration;
-import io.tidemark.core.FileIO;
-
 import org.junit.jupiter.api.condition.EnabledIf;
+
 /** The contract on a real connector. Only {@link ConnectorChecks} runs it. */
 @EnabledIf("isSetUp")
 class ConnectorContract extends FileIOContract {

@@ -1,23 +1,25 @@
 package io.tidemark.it.storage;
+
 import static org.assertj.core.api.Assertions.assertThat;
-import java.util.function.Supplier;
-import io.tidemark.it.fixtures.Gate;
-import java.io.IOException;
-import io.tidemark.it.fixtures.Tasks;
-import org.apache.hadoop.conf.Configuration;
-import java.nio.file.Files;
-import org.apache.spark.sql.SparkSession;
-import java.time.Duration;
-import io.tidemark.it.fixtures.Rows;
-import java.util.HashMap;
-import io.tidemark.core.HadoopFileIO;
-import java.util.concurrent.locks.LockSupport;
-import java.io.UncheckedIOException;
-import io.tidemark.it.fixtures.Sparks;
-import java.util.Map;
-import io.tidemark.core.FileInfo;
-import java.util.List;
+
 import io.tidemark.core.FileIO;
+import io.tidemark.core.FileInfo;
+import io.tidemark.core.HadoopFileIO;
+import io.tidemark.it.fixtures.Gate;
+import io.tidemark.it.fixtures.Rows;
+import io.tidemark.it.fixtures.Sparks;
+import io.tidemark.it.fixtures.Tasks;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.spark.sql.SparkSession;
 
 /** An append, an overwrite, a crash and a vacuum from Spark, through a real connector. */
 record ConnectorJobs(Configuration conf, String table) {
@@ -36,16 +38,28 @@ record ConnectorJobs(Configuration conf, String table) {
 
     // A job that never goes on is as one whose driver has died.
     Gate never = new Gate();
-    var unused = Tasks.inBackground(() -> Tasks.blockAt(Rows.range(spark, 20, 24, 2), "id = 22", never).write().mode("append").parquet(table));
-    Gate.await("its first file", () -> dataFiles(io).stream().filter(file -> file.length() > 0).count() == 5);
+    var unused =
+        Tasks.inBackground(
+            () ->
+                Tasks.blockAt(Rows.range(spark, 20, 24, 2), "id = 22", never)
+                    .write()
+                    .mode("append")
+                    .parquet(table));
+    Gate.await(
+        "its first file",
+        () -> dataFiles(io).stream().filter(file -> file.length() > 0).count() == 5);
     assertThat(committed.get()).isEqualTo(Rows.ids(10, 14));
     spark.sql("VACUUM '" + table + "' RETAIN 0 HOURS");
     assertThat(committed.get()).isEqualTo(Rows.ids(10, 14));
-    assertThat(dataFiles(io).stream().filter(file -> file.length() > 0)).as("without an atomic put, a job gets an hour").hasSize(io.isPutAtomic(table) ? 4 : 5);
+    assertThat(dataFiles(io).stream().filter(file -> file.length() > 0))
+        .as("without an atomic put, a job gets an hour")
+        .hasSize(io.isPutAtomic(table) ? 4 : 5);
   }
 
   private List<FileInfo> dataFiles(FileIO io) throws IOException {
-    return io.listDirectory(table).stream().filter(file -> file.name().startsWith("part-")).toList();
+    return io.listDirectory(table).stream()
+        .filter(file -> file.name().startsWith("part-"))
+        .toList();
   }
 
   private void step(String name, Runnable work) {

@@ -1,5 +1,4 @@
 package io.tidemark.it.storage;
-import java.util.concurrent.atomic.AtomicInteger;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -21,6 +20,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.zip.GZIPInputStream;
 
 /**
@@ -31,9 +31,9 @@ final class GcsServer {
   private static final ObjectMapper JSON = new ObjectMapper();
 
   /** Of all servers in this JVM. */
- static final AtomicInteger REQUESTS = new AtomicInteger();
+  static final AtomicInteger REQUESTS = new AtomicInteger();
 
- @SuppressWarnings("ArrayRecordComponent") // Blobs are never compared.
+  @SuppressWarnings("ArrayRecordComponent") // Blobs are never compared.
   private record Blob(byte[] bytes, long generation, long timeMs) {}
 
   private record Upload(String name, String ifGeneration) {}
@@ -55,7 +55,8 @@ final class GcsServer {
 
   private void serve(HttpExchange exchange) throws IOException {
     try (exchange) {
-      REQUESTS.incrementAndGet(); String path = exchange.getRequestURI().getPath();
+      REQUESTS.incrementAndGet();
+      String path = exchange.getRequestURI().getPath();
       Map<String, String> query = query(exchange);
       boolean isZipped = "gzip".equals(exchange.getRequestHeaders().getFirst("Content-Encoding"));
       InputStream in = exchange.getRequestBody();

@@ -1,5 +1,4 @@
 package io.tidemark.it.storage;
-import io.tidemark.it.fixtures.S3Request;
 
 import static io.tidemark.it.fixtures.S3Request.Kind.BULK_DELETE;
 import static io.tidemark.it.fixtures.S3Request.Kind.DELETE;
@@ -13,6 +12,7 @@ import io.tidemark.it.fixtures.Fault;
 import io.tidemark.it.fixtures.Minio;
 import io.tidemark.it.fixtures.RequestLog;
 import io.tidemark.it.fixtures.S3Error;
+import io.tidemark.it.fixtures.S3Request;
 import io.tidemark.it.fixtures.Sparks;
 import io.tidemark.it.fixtures.TestDir;
 import io.tidemark.it.fixtures.TestStore;
@@ -80,8 +80,6 @@ class IcebergS3FileIOTest extends FileIOContract {
     return dir.location();
   }
 
-  
-
   @Override
   protected List<String> oddNames() {
     return super.oddNames().stream().filter(name -> !name.matches(".*[#?].*")).toList();
@@ -140,7 +138,10 @@ class IcebergS3FileIOTest extends FileIOContract {
     spark.range(0, 3, 1, 1).write().mode("append").csv(root());
     try (RequestLog log = dir.record()) {
       spark.range(7, 9, 1, 1).write().mode("overwrite").csv(root());
-      assertThat(log.requests()).filteredOn(request -> request.is(S3Request.Kind.PUT, "_committed_")).singleElement().matches(S3Request::conditional);
+      assertThat(log.requests())
+          .filteredOn(request -> request.is(S3Request.Kind.PUT, "_committed_"))
+          .singleElement()
+          .matches(S3Request::conditional);
     }
     assertThat(dir.filesNamed("_committed_")).hasSize(2);
     assertThat(dir.dataFiles()).map(dir::read).containsExactly("7\n8\n");

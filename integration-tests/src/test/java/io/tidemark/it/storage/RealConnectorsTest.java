@@ -52,7 +52,13 @@ class RealConnectorsTest {
     String connectors =
         Programs.join(Programs.classpath(Programs.TEST_PROJECTS.resolve("connectors")));
     String classpath = connectors + File.pathSeparator + System.getProperty("java.class.path");
-    jvmOptions = List.of("-Xmx1g", "-Djdk.net.hosts.file=" + hosts, "-Dazurite.log=" + azurite.log(), "-cp", classpath);
+    jvmOptions =
+        List.of(
+            "-Xmx1g",
+            "-Djdk.net.hosts.file=" + hosts,
+            "-Dazurite.log=" + azurite.log(),
+            "-cp",
+            classpath);
   }
 
   private static String hostName() throws IOException {
@@ -73,7 +79,10 @@ class RealConnectorsTest {
     "readerOutlivesHeartbeat, gs",
     "markerIsNeverEmpty, wasb",
     "manyMarkersFitInTheHeap, gs",
-    "refusedFileNeverAppears, gs", "contract, abfs", "contract, wasb", "contract, gs"
+    "refusedFileNeverAppears, gs",
+    "contract, abfs",
+    "contract, wasb",
+    "contract, gs"
   })
   void holds(String check, String scheme) {
     try (ChildProcess jvm =
@@ -85,9 +94,20 @@ class RealConnectorsTest {
   @ParameterizedTest
   @CsvSource({"abfs, 0, 0, 0", "wasb, 0, 0, 0", "gs, 0, 0, 0"})
   void sparkJobsKeepTheirBudgets(String scheme, int append, int overwrite, int plan) {
-    String output = ChildProcess.java(jvmOptions, ConnectorChecks.class, "sparkJobs", scheme, port).awaitSuccess();
+    String output =
+        ChildProcess.java(jvmOptions, ConnectorChecks.class, "sparkJobs", scheme, port)
+            .awaitSuccess();
 
-    List<Integer> requests = output.lines().filter(line -> line.startsWith("requests: ")).map(line -> Integer.parseInt(line.replaceAll(".* ", ""))).toList();
-    assertThat(requests).as("%s", requests).zipSatisfy(List.of(append, overwrite, plan), (count, budget) -> assertThat(count).isBetween(1, budget));
+    List<Integer> requests =
+        output
+            .lines()
+            .filter(line -> line.startsWith("requests: "))
+            .map(line -> Integer.parseInt(line.replaceAll(".* ", "")))
+            .toList();
+    assertThat(requests)
+        .as("%s", requests)
+        .zipSatisfy(
+            List.of(append, overwrite, plan),
+            (count, budget) -> assertThat(count).isBetween(1, budget));
   }
 }

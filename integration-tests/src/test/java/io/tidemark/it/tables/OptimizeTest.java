@@ -1,9 +1,11 @@
 package io.tidemark.it.tables;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import static io.tidemark.it.tables.Catalogs.rows;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tidemark.it.compat.TestsInThisJvm;
 import io.tidemark.it.fixtures.PausedJob;
 import io.tidemark.it.fixtures.Rows;
 import io.tidemark.it.fixtures.Sparks;
@@ -40,7 +42,7 @@ class OptimizeTest {
         "csv OPTIONS (lineSep ';')",
         "xml OPTIONS (rowTag 'row')"
       })
-  void everyFormatAsATable(String format) {
+  void everyFormatAsATable(String format) { assumeFalse(format.startsWith("xml") && spark.version().startsWith("3."), "Spark 3.5 has no XML");
     spark.sql(
         "CREATE TABLE t (id BIGINT, s STRING, at TIMESTAMP, p INT) USING %s PARTITIONED BY (p) LOCATION %s"
             .formatted(format, path));
@@ -197,6 +199,7 @@ class OptimizeTest {
 
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
+  @Tag(TestsInThisJvm.NEEDS_SPARK_4)
   void besideDeltaTheTargetDecides(boolean isDeltaLast) {
     SparkSession both =
         Sparks.session(

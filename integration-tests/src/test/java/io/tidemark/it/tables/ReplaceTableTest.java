@@ -11,6 +11,7 @@ import io.tidemark.it.fixtures.Scratch;
 import io.tidemark.it.fixtures.Tasks;
 import io.tidemark.it.fixtures.TestDir;
 import io.tidemark.it.fixtures.TestStore;
+import io.tidemark.spark.internal.EarlyRules;
 import java.io.File;
 import java.io.IOException;
 import java.net.URI;
@@ -54,7 +55,8 @@ class ReplaceTableTest {
             () -> spark.sql("CREATE OR REPLACE TABLE " + t + " USING orc AS SELECT * FROM failing"))
         .hasStackTraceContaining(Tasks.FAILURE);
     assertThatThrownBy(() -> spark.table("failing").writeTo(t).using("parquet").createOrReplace())
-        .hasStackTraceContaining(Tasks.FAILURE);
+        .hasStackTraceContaining(
+            EarlyRules.areLateIn(spark) ? "does not support REPLACE TABLE" : Tasks.FAILURE);
     assertThat(describe(spark, t)).isEqualTo(before);
 
     try (Gate gate = new Gate()) {
@@ -303,7 +305,8 @@ class ReplaceTableTest {
                     "FROM %1$s INSERT OVERWRITE %1$s SELECT * WHERE id = 0 INSERT INTO %1$s SELECT * WHERE id = 1"
                         .formatted(t)))
         .hasMessageContaining("UNSUPPORTED_OVERWRITE");
-    String branch = " INSERT INTO " + t + " WITH ('tidemark.key' 'k') SELECT id";
+    spark.conf().set("tidemark.key", "k");
+    String branch = " INSERT INTO " + t + " SELECT id";
     assertThatThrownBy(() -> spark.sql("FROM range(2)" + branch + branch))
         .hasMessageContaining("two branches");
     assertThat(Rows.ids(spark.table(t))).isEqualTo(Rows.ids(0, 2));

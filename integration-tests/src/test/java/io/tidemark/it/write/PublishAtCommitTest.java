@@ -7,6 +7,7 @@ import io.tidemark.commit.TidemarkCommitterFactory;
 import io.tidemark.core.HadoopFileIO;
 import io.tidemark.core.Uploads;
 import io.tidemark.core.testing.InMemoryFileIO;
+import io.tidemark.it.compat.TestsInThisJvm;
 import io.tidemark.it.fixtures.Fault;
 import io.tidemark.it.fixtures.Gate;
 import io.tidemark.it.fixtures.Hdfs;
@@ -176,6 +177,7 @@ class PublishAtCommitTest {
 
   @Test
   @Tag("ci")
+  @Tag(TestsInThisJvm.NEEDS_SPARK_4)
   void onHdfs() {
     TestDir dir = Hdfs.newDir();
     List<String> seen = new CopyOnWriteArrayList<>();

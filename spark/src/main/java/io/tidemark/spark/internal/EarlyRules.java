@@ -1,7 +1,7 @@
 package io.tidemark.spark.internal;
-import io.tidemark.spark.internal.shim.SparkLine;
 
 import io.tidemark.spark.internal.shim.ParserHook;
+import io.tidemark.spark.internal.shim.SparkLine;
 import io.tidemark.spark.internal.shim.SparkShim;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -18,8 +18,8 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 
 /**
  * The rules that should see a plan before Spark resolves its data sources. They run among the hint
- * rules. Spark 3.5 has none, and with Hive, 4.0.2 and 4.1.2 never ask for them. There they run after Spark's own
- * resolution rules, and the parser prepares SQL for that.
+ * rules. Spark 3.5 has none, and with Hive, 4.0.2 and 4.1.2 never ask for them. There they run
+ * after Spark's own resolution rules, and the parser prepares SQL for that.
  */
 public final class EarlyRules {
   private final Installation installation;
@@ -31,7 +31,8 @@ public final class EarlyRules {
 
   public EarlyRules(SparkSessionExtensions extensions, Installation installation) {
     this.installation = installation;
-    SparkLine.injectHintRule(extensions, 
+    SparkLine.injectHintRule(
+        extensions,
         session -> {
           askedForHintRules.add(session);
           return build(session);

@@ -1,6 +1,6 @@
 package io.tidemark.spark.internal;
-import io.tidemark.spark.internal.shim.SparkLine;
 
+import io.tidemark.spark.internal.shim.SparkLine;
 import io.tidemark.spark.internal.shim.SparkShim;
 import java.util.Objects;
 import java.util.function.UnaryOperator;

@@ -1,8 +1,8 @@
 package io.tidemark.spark.internal;
-import io.tidemark.spark.internal.shim.ReaderCall;
 
 import io.tidemark.read.internal.hadoop.FilterSettings;
 import io.tidemark.spark.internal.shim.CaseClasses;
+import io.tidemark.spark.internal.shim.ReaderCall;
 import io.tidemark.spark.internal.shim.Scala;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.UnaryOperator;
@@ -10,7 +10,6 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.catalog.UnresolvedCatalogRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.SubqueryAlias;
-
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 import org.apache.spark.sql.execution.datasources.InMemoryFileIndex;
 import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand;
@@ -53,7 +52,9 @@ final class SessionSwitch implements UnaryOperator<LogicalPlan> {
     if (node instanceof InsertIntoHadoopFsRelationCommand insert) {
       Enabled.refuseAmong(Scala.javaMap(insert.options()).keySet(), "the options");
     }
- ReaderCall.of(node).ifPresent(reader -> Enabled.refuseAmong(Scala.javaMap(reader.options()).keySet(), "the options"));
+    ReaderCall.of(node)
+        .ifPresent(
+            reader -> Enabled.refuseAmong(Scala.javaMap(reader.options()).keySet(), "the options"));
   }
 
   /** Goes by the alias, since rules pass over a relation that an earlier query has analyzed. */

@@ -85,12 +85,19 @@ public final class Handover {
     Vacancy vacancy = new Vacancy(storage, inventory.view());
     List<ListedDirectory> tree = vacancy.tree(directory);
     if (!inventory.view().files().isEmpty()
-        || tree.stream().allMatch(each -> each.marks().isEmpty() && each.hiddenFiles().isEmpty())) {
+        || tree.stream()
+            .allMatch(
+                each ->
+                    each.marks().isEmpty()
+                        && each.hiddenFiles().isEmpty()
+                        && !each.subdirectories().containsKey(Names.OWN_DIRECTORY))) {
       return AbortMarkers.NONE;
     }
     if (!vacancy.holdsOnlyLeftovers(directory)
         || tree.stream().anyMatch(Handover::holdsUsersFiles)) {
-      throw inTheWay(directory, "it holds hidden files or directories that are not Tidemark's");
+      throw inTheWay(
+          directory,
+          "it holds the receipts of keys, or hidden files or directories that are not Tidemark's");
     }
     AbortMarkers aborts = AbortMarkers.in(storage, inventory);
     strip(inventory, directory);

@@ -5,12 +5,12 @@ import static java.util.stream.Collectors.toMap;
 import com.amazonaws.services.s3.AmazonS3;
 import com.amazonaws.services.s3.model.AmazonS3Exception;
 import com.amazonaws.services.s3.model.DeleteObjectsRequest;
+import com.amazonaws.services.s3.model.GetObjectMetadataRequest;
 import com.amazonaws.services.s3.model.ListObjectsV2Result;
 import com.amazonaws.services.s3.model.MultiObjectDeleteException;
 import com.amazonaws.services.s3.model.MultipartUpload;
 import com.amazonaws.services.s3.model.ObjectMetadata;
 import com.amazonaws.services.s3.model.PutObjectRequest;
-import com.amazonaws.services.s3.model.GetObjectMetadataRequest;
 import com.amazonaws.services.s3.model.S3ObjectSummary;
 import io.tidemark.core.FileInfo;
 import java.io.IOException;
@@ -58,15 +58,24 @@ public final class S3RequestsV1 implements S3Requests {
   }
 
   @Override
-  public boolean list(String directory, String start, boolean deep, Consumer<FileInfo> consumer) throws IOException {
+  public boolean list(String directory, String start, boolean deep, Consumer<FileInfo> consumer)
+      throws IOException {
     String base = prefixOf(directory);
     String token = null;
     do {
       ListObjectsV2Result page = page(directory, base + start, deep, token);
       for (S3ObjectSummary object : page.getObjectSummaries()) {
-        S3Requests.pass(directory, object.getKey().substring(base.length()), object.getSize(), object.getLastModified().toInstant().toEpochMilli(), consumer);
+        S3Requests.pass(
+            directory,
+            object.getKey().substring(base.length()),
+            object.getSize(),
+            object.getLastModified().toInstant().toEpochMilli(),
+            consumer);
       }
-      page.getCommonPrefixes().forEach(prefix -> S3Requests.pass(directory, prefix.substring(base.length()), 0, 0, consumer));
+      page.getCommonPrefixes()
+          .forEach(
+              prefix ->
+                  S3Requests.pass(directory, prefix.substring(base.length()), 0, 0, consumer));
       token = page.isTruncated() ? page.getNextContinuationToken() : null;
       if (page.isTruncated() && token == null) {
         throw new IOException("The listing of " + directory + " broke off with no way to go on");
@@ -78,19 +87,27 @@ public final class S3RequestsV1 implements S3Requests {
   /** The factory's own method for a PUT differs among the releases of Hadoop 3.3. */
   @Override
   public ConditionalPuts.Answer sendConditionalPut(Path path, PartBuffer bytes) throws IOException {
-    return send("op_create", path.toString(), () -> {
-      PutObjectRequest request = new PutObjectRequest(fs.getBucket(), fs.pathToKey(path), bytes.read(), requests.newObjectMetadata(bytes.size()));
-      requests.generateSSEAwsKeyParams().ifPresent(request::setSSEAwsKeyManagementParams);
-      requests.generateSSECustomerKey().ifPresent(request::setSSECustomerKey);
-      request.setCannedAcl(requests.getCannedACL());
-      request.putCustomRequestHeader(ConditionalPuts.HEADER, "*");
-      try {
-        client.putObject(request);
-        return ConditionalPuts.Answer.CREATED;
-      } catch (AmazonS3Exception e) {
-        return ConditionalPuts.Answer.ofStatus(e.getStatusCode()).orElseThrow(() -> e);
-      }
-    });
+    return send(
+        "op_create",
+        path.toString(),
+        () -> {
+          PutObjectRequest request =
+              new PutObjectRequest(
+                  fs.getBucket(),
+                  fs.pathToKey(path),
+                  bytes.read(),
+                  requests.newObjectMetadata(bytes.size()));
+          requests.generateSSEAwsKeyParams().ifPresent(request::setSSEAwsKeyManagementParams);
+          requests.generateSSECustomerKey().ifPresent(request::setSSECustomerKey);
+          request.setCannedAcl(requests.getCannedACL());
+          request.putCustomRequestHeader(ConditionalPuts.HEADER, "*");
+          try {
+            client.putObject(request);
+            return ConditionalPuts.Answer.CREATED;
+          } catch (AmazonS3Exception e) {
+            return ConditionalPuts.Answer.ofStatus(e.getStatusCode()).orElseThrow(() -> e);
+          }
+        });
   }
 
   @Override
@@ -99,8 +116,14 @@ public final class S3RequestsV1 implements S3Requests {
       return false;
     }
     GetObjectMetadataRequest head = requests.newGetObjectMetadataRequest(fs.pathToKey(from));
-    ObjectMetadata metadata = send("op_copy", from.toString(), () -> client.getObjectMetadata(head));
-    send("op_copy", to.toString(), () -> client.copyObject(requests.newCopyObjectRequest(fs.pathToKey(from), fs.pathToKey(to), metadata)));
+    ObjectMetadata metadata =
+        send("op_copy", from.toString(), () -> client.getObjectMetadata(head));
+    send(
+        "op_copy",
+        to.toString(),
+        () ->
+            client.copyObject(
+                requests.newCopyObjectRequest(fs.pathToKey(from), fs.pathToKey(to), metadata)));
     return true;
   }
 
@@ -109,30 +132,53 @@ public final class S3RequestsV1 implements S3Requests {
     String key = prefixOf(directory);
     ListObjectsV2Result below = page(directory, key, false, null);
     return below.getCommonPrefixes().isEmpty()
-        && below.getObjectSummaries().stream().map(S3ObjectSummary::getKey).toList().equals(List.of(key))
-        && send("op_delete", directory, () -> {
-          client.deleteObject(requests.newDeleteObjectRequest(key));
-          return true;
-        });
+        && below.getObjectSummaries().stream()
+            .map(S3ObjectSummary::getKey)
+            .toList()
+            .equals(List.of(key))
+        && send(
+            "op_delete",
+            directory,
+            () -> {
+              client.deleteObject(requests.newDeleteObjectRequest(key));
+              return true;
+            });
   }
 
   @Override
   public Map<Path, String> delete(List<Path> files) throws IOException {
     Map<String, Path> byKey = files.stream().collect(toMap(fs::pathToKey, file -> file));
-    return send("op_delete", files.get(0).toString(), () -> {
-      try {
-        client.deleteObjects(new DeleteObjectsRequest(fs.getBucket()).withKeys(byKey.keySet().toArray(String[]::new)).withQuiet(true));
-        return Map.of();
-      } catch (MultiObjectDeleteException e) {
-        return e.getErrors().stream().collect(toMap(error -> byKey.getOrDefault(error.getKey(), new Path("/")), error -> error.getCode(), (one, other) -> one));
-      }
-    });
+    return send(
+        "op_delete",
+        files.get(0).toString(),
+        () -> {
+          try {
+            client.deleteObjects(
+                new DeleteObjectsRequest(fs.getBucket())
+                    .withKeys(byKey.keySet().toArray(String[]::new))
+                    .withQuiet(true));
+            return Map.of();
+          } catch (MultiObjectDeleteException e) {
+            return e.getErrors().stream()
+                .collect(
+                    toMap(
+                        error -> byKey.getOrDefault(error.getKey(), new Path("/")),
+                        error -> error.getCode(),
+                        (one, other) -> one));
+          }
+        });
   }
 
   @Override
   public InputStream get(Path path) throws IOException {
     try {
-      return send("op_open", path.toString(), () -> client.getObject(requests.newGetObjectRequest(fs.pathToKey(path))).getObjectContent());
+      return send(
+          "op_open",
+          path.toString(),
+          () ->
+              client
+                  .getObject(requests.newGetObjectRequest(fs.pathToKey(path)))
+                  .getObjectContent());
     } catch (AccessDeniedException e) {
       throw Denials.judge(path.toString(), e);
     }
@@ -152,11 +198,20 @@ public final class S3RequestsV1 implements S3Requests {
     return key.isEmpty() ? "" : key + "/";
   }
 
-  private ListObjectsV2Result page(String directory, String prefix, boolean deep, @Nullable String token) throws IOException {
-    return send("op_list_status", directory, () -> client.listObjectsV2(requests.newListObjectsV2Request(prefix, deep ? null : "/", pageSize).withContinuationToken(token)));
+  private ListObjectsV2Result page(
+      String directory, String prefix, boolean deep, @Nullable String token) throws IOException {
+    return send(
+        "op_list_status",
+        directory,
+        () ->
+            client.listObjectsV2(
+                requests
+                    .newListObjectsV2Request(prefix, deep ? null : "/", pageSize)
+                    .withContinuationToken(token)));
   }
 
-  private <T> T send(String operation, String location, CallableRaisingIOE<T> request) throws IOException {
+  private <T> T send(String operation, String location, CallableRaisingIOE<T> request)
+      throws IOException {
     try (AuditSpan ignored = fs.createSpan(operation, location, null)) {
       return retries.retry(operation, location, true, request);
     }

@@ -1,10 +1,10 @@
 package io.tidemark.core.internal.store;
-import java.util.Collection;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
 import java.nio.file.AccessDeniedException;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +19,9 @@ import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.s3a.Invoker;
 import org.apache.hadoop.fs.s3a.S3ARetryPolicy;
 
-/** Deletes that probe nothing. The client retries a request that fails, but not a key that fails in a request that succeeds.
+/**
+ * Deletes that probe nothing. The client retries a request that fails, but not a key that fails in
+ * a request that succeeds.
  */
 final class BulkDeletes {
   /** S3 counts each key as a write, and allows a prefix 3,500 of those a second. */
@@ -49,17 +51,25 @@ final class BulkDeletes {
   static BulkDeletes ofHadoop(FileSystem fs) throws IOException {
     Path root = fs.makeQualified(new Path("/"));
     try (BulkDelete first = fs.createBulkDelete(root)) {
-      return new BulkDeletes(fs, first.pageSize(), files -> {
-        try (BulkDelete delete = fs.createBulkDelete(root)) {
-          return delete.bulkDelete(files);
-        }
-      });
+      return new BulkDeletes(
+          fs,
+          first.pageSize(),
+          files -> {
+            try (BulkDelete delete = fs.createBulkDelete(root)) {
+              return delete.bulkDelete(files);
+            }
+          });
     }
   }
 
   static BulkDeletes of(FileSystem fs, S3Requests requests) {
-    return new BulkDeletes(fs, fs.getConf().getInt("fs.s3a.bulk.delete.page.size", 250), files -> requests.delete(files).entrySet().stream()
-        .map(each -> Map.entry(each.getKey(), "S3Error(Code=" + each.getValue() + ")")).toList());
+    return new BulkDeletes(
+        fs,
+        fs.getConf().getInt("fs.s3a.bulk.delete.page.size", 250),
+        files ->
+            requests.delete(files).entrySet().stream()
+                .map(each -> Map.entry(each.getKey(), "S3Error(Code=" + each.getValue() + ")"))
+                .toList());
   }
 
   private BulkDeletes(FileSystem fs, int pageSize, Request request) {
@@ -68,7 +78,6 @@ final class BulkDeletes {
     this.request = request;
     this.retries = new Invoker(new S3ARetryPolicy(fs.getConf()), Invoker.LOG_EVENT);
     this.keys = KEYS_BY_BUCKET.computeIfAbsent(fs.getUri(), bucket -> new Allowance(KEYS_AT_ONCE));
-    
   }
 
   int pageSize() {
@@ -132,7 +141,8 @@ final class BulkDeletes {
         locations.stream()
             .collect(Collectors.groupingBy(l -> fs.makeQualified(StorePaths.path(l))));
     Map<String, String> errors = new LinkedHashMap<>();
-    try { for (Map.Entry<Path, String> failure : request.send(List.copyOf(byPath.keySet()))) {
+    try {
+      for (Map.Entry<Path, String> failure : request.send(List.copyOf(byPath.keySet()))) {
         // A failure that names none of our files could be any of them.
         for (String location : byPath.getOrDefault(failure.getKey(), locations)) {
           errors.put(location, failure.getValue());

@@ -1,13 +1,14 @@
 package io.tidemark.core.internal.store;
-import java.util.concurrent.ConcurrentHashMap;
-import org.slf4j.LoggerFactory;
-import java.io.InterruptedIOException;
+
+import io.tidemark.core.FileIO;
 import io.tidemark.core.internal.Locations;
 import java.io.IOException;
-import java.util.Optional;
-import org.slf4j.Logger;
+import java.io.InterruptedIOException;
 import java.util.Map;
-import io.tidemark.core.FileIO;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Put-if-absent on one S3 bucket, whichever client sends it. */
 public final class ConditionalPuts {
@@ -32,7 +33,8 @@ public final class ConditionalPuts {
 
     /** Empty for a status that has nothing to do with the condition. */
     public static Optional<Answer> ofStatus(int status) {
-      return Optional.ofNullable(Map.of(412, EXISTS, 409, CONFLICT, 501, NOT_IMPLEMENTED).get(status));
+      return Optional.ofNullable(
+          Map.of(412, EXISTS, 409, CONFLICT, 501, NOT_IMPLEMENTED).get(status));
     }
   }
 
@@ -52,7 +54,10 @@ public final class ConditionalPuts {
     this.client = client;
   }
 
-  /** Whether it created the file. Empty, with nothing written, if the server or the client has no such PUT. */
+  /**
+   * Whether it created the file. Empty, with nothing written, if the server or the client has no
+   * such PUT.
+   */
   public Optional<Boolean> put(String location, FileIO.Content content) throws IOException {
     for (int retries = 0; OBEYS.getOrDefault(bucket, true); retries++) {
       Answer answer = client.send(location, content);
@@ -62,7 +67,8 @@ public final class ConditionalPuts {
       if (answer != Answer.CONFLICT) {
         OBEYS.put(bucket, false);
       } else if (retries == CONFLICT_RETRIES) {
-        throw new IOException("Other writes to " + location + " are under way all the time (409). Try again.");
+        throw new IOException(
+            "Other writes to " + location + " are under way all the time (409). Try again.");
       } else {
         pause(FIRST_BACKOFF_MS << retries, location);
       }
@@ -75,7 +81,9 @@ public final class ConditionalPuts {
     if (!OBEYS.containsKey(bucket) && !isAmazon) {
       String scratch = Locations.child(directory, StorePaths.scratch());
       try {
-        boolean obeys = put(scratch, out -> out.write('1')).isPresent() && put(scratch, out -> out.write('2')).equals(Optional.of(false));
+        boolean obeys =
+            put(scratch, out -> out.write('1')).isPresent()
+                && put(scratch, out -> out.write('2')).equals(Optional.of(false));
         OBEYS.put(bucket, obeys);
       } finally {
         try {

@@ -17,8 +17,9 @@ public final class Denials {
   private static final String AWS_ERROR =
       "software.amazon.awssdk.awscore.exception.AwsServiceException";
   private static final String S3_ERROR = "software.amazon.awssdk.services.s3.model.S3Exception";
-  private static final String S3_ERROR_OF_SDK_1 = "com.amazonaws.services.s3.model.AmazonS3Exception";
- private static final String NO_CREDENTIALS =
+  private static final String S3_ERROR_OF_SDK_1 =
+      "com.amazonaws.services.s3.model.AmazonS3Exception";
+  private static final String NO_CREDENTIALS =
       "org.apache.hadoop.fs.s3a.CredentialInitializationException";
 
   /** Azure and HDFS say it only in words. */
@@ -87,7 +88,8 @@ public final class Denials {
     }
     // Another service of AWS, such as STS, is asked only for credentials.
     return Classes.isA(e, AWS_ERROR)
-        || Classes.isA(e, "com.amazonaws.AmazonServiceException") || Classes.isA(e, NO_CREDENTIALS)
+        || Classes.isA(e, "com.amazonaws.AmazonServiceException")
+        || Classes.isA(e, NO_CREDENTIALS)
         || NOT_AUTHENTICATED.matcher(String.valueOf(e.getMessage())).find();
   }
 
@@ -95,11 +97,14 @@ public final class Denials {
     return Causes.of(refusal).anyMatch(e -> isOfS3(e) && errorCode(e).isEmpty());
   }
 
-  private static boolean isOfS3(Throwable e) { return Classes.isA(e, S3_ERROR) || Classes.isA(e, S3_ERROR_OF_SDK_1); }
+  private static boolean isOfS3(Throwable e) {
+    return Classes.isA(e, S3_ERROR) || Classes.isA(e, S3_ERROR_OF_SDK_1);
+  }
 
- private static Optional<Object> errorCode(Throwable s3Error) {
+  private static Optional<Object> errorCode(Throwable s3Error) {
     return Causes.get(s3Error, "awsErrorDetails")
-        .flatMap(details -> Causes.get(details, "errorCode")).or(() -> Causes.get(s3Error, "getErrorCode"))
+        .flatMap(details -> Causes.get(details, "errorCode"))
+        .or(() -> Causes.get(s3Error, "getErrorCode"))
         .filter(code -> !code.toString().matches("|(403 )?Forbidden"));
   }
 }

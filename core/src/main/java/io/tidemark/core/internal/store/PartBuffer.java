@@ -1,8 +1,8 @@
 package io.tidemark.core.internal.store;
-import java.io.FilterInputStream;
 
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
+import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -17,9 +17,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The body of one request: in memory while they are few, and then where S3A keeps its
- * own.
- */
+/** The body of one request: in memory while they are few, and then where S3A keeps its own. */
 public final class PartBuffer extends OutputStream {
   private static final Logger LOG = LoggerFactory.getLogger(PartBuffer.class);
   private static final int MAX_IN_MEMORY = 1 << 20;

@@ -1,11 +1,8 @@
 package io.tidemark.core.internal.store;
+
 import io.tidemark.core.FileIO;
-import java.io.Closeable;
 import java.io.IOException;
-import java.io.InterruptedIOException;
-import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ConcurrentHashMap;
 import org.apache.hadoop.fs.FSDataOutputStream;
 import org.apache.hadoop.fs.FSDataOutputStreamBuilder;
 import org.apache.hadoop.fs.FileSystem;
@@ -13,8 +10,6 @@ import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.s3a.AWSServiceIOException;
 import org.apache.hadoop.fs.s3a.RemoteFileChangedException;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** PUTs without S3A's probes, and conditional ones where the server has them. */
 final class S3APuts {
@@ -29,17 +24,22 @@ final class S3APuts {
     S3Endpoint endpoint = S3Endpoint.of(fs);
     this.fs = fs;
     this.requests = requests;
-    this.conditional = new ConditionalPuts(endpoint.name() + " " + fs.getUri().getHost(), endpoint.isAmazon(), this::send);
+    this.conditional =
+        new ConditionalPuts(
+            endpoint.name() + " " + fs.getUri().getHost(), endpoint.isAmazon(), this::send);
   }
 
   FSDataOutputStream create(Path path) throws IOException {
     // Hadoop 3.3.4 knows no such option, and looks for a directory of that name.
-    return fs.hasPathCapability(path, WITHOUT_PROBES) ? builder(path).build() : fs.create(path, true);
+    return fs.hasPathCapability(path, WITHOUT_PROBES)
+        ? builder(path).build()
+        : fs.create(path, true);
   }
 
   @SuppressWarnings("deprecation") // On S3A isFile is one HEAD, and its successor adds a LIST.
   boolean putIfAbsent(Path path, FileIO.Content content) throws IOException {
-    Optional<Boolean> isCreated = hasCondition() ? conditional.put(path.toString(), content) : Optional.empty();
+    Optional<Boolean> isCreated =
+        hasCondition() ? conditional.put(path.toString(), content) : Optional.empty();
     if (isCreated.isPresent()) {
       return isCreated.get();
     }
@@ -55,7 +55,9 @@ final class S3APuts {
   }
 
   private boolean hasCondition() throws IOException {
-    return requests != null ? fs.getConf().getBoolean("fs.s3a.create.conditional.enabled", true) : fs.hasPathCapability(new Path("/"), CONDITIONAL);
+    return requests != null
+        ? fs.getConf().getBoolean("fs.s3a.create.conditional.enabled", true)
+        : fs.hasPathCapability(new Path("/"), CONDITIONAL);
   }
 
   private FSDataOutputStreamBuilder<?, ?> builder(Path path) {
@@ -77,10 +79,13 @@ final class S3APuts {
         bytes.release();
       }
     }
-    return answer == ConditionalPuts.Answer.NOT_SENT && fs.hasPathCapability(path, CONDITIONAL) ? sendThroughS3A(path, content) : answer;
+    return answer == ConditionalPuts.Answer.NOT_SENT && fs.hasPathCapability(path, CONDITIONAL)
+        ? sendThroughS3A(path, content)
+        : answer;
   }
 
-  private ConditionalPuts.Answer sendThroughS3A(Path path, FileIO.Content content) throws IOException {
+  private ConditionalPuts.Answer sendThroughS3A(Path path, FileIO.Content content)
+      throws IOException {
     FSDataOutputStreamBuilder<?, ?> builder = builder(path);
     builder.must(CONDITIONAL, true);
     try {

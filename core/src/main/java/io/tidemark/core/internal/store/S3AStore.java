@@ -1,7 +1,4 @@
 package io.tidemark.core.internal.store;
-import java.util.ServiceConfigurationError;
-import java.util.ServiceLoader;
-import org.apache.hadoop.util.VersionInfo;
 
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.SeekableInputStream;
@@ -16,11 +13,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.ServiceConfigurationError;
+import java.util.ServiceLoader;
 import java.util.function.Consumer;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.LocatedFileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.RemoteIterator;
+import org.apache.hadoop.util.VersionInfo;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -35,15 +35,15 @@ final class S3AStore extends HadoopStore {
   private final S3APuts puts;
   private final @Nullable S3Requests client;
 
- /** The same, where it may stand in for S3A. */
- private final @Nullable S3Requests requests;
+  /** The same, where it may stand in for S3A. */
+  private final @Nullable S3Requests requests;
 
   private final @Nullable BulkDeletes deletes;
 
   S3AStore(FileSystem fs) {
     super(fs);
     this.client = clientIfPossible(fs);
- this.requests = client != null && suits(fs) ? client : null;
+    this.requests = client != null && suits(fs) ? client : null;
     this.puts = new S3APuts(fs, requests);
     this.deletes = bulkDeletesIfPossible(fs, requests);
   }
@@ -51,7 +51,10 @@ final class S3AStore extends HadoopStore {
   private static @Nullable S3Requests clientIfPossible(FileSystem fs) {
     try {
       return VersionInfo.getVersion().startsWith("3.3.")
-          ? ServiceLoader.load(S3Requests.OfHadoop33.class, S3AStore.class.getClassLoader()).findFirst().orElseThrow().of(fs)
+          ? ServiceLoader.load(S3Requests.OfHadoop33.class, S3AStore.class.getClassLoader())
+              .findFirst()
+              .orElseThrow()
+              .of(fs)
           : new S3RequestsV2(fs);
     } catch (RuntimeException | LinkageError | ServiceConfigurationError e) {
       LOG.debug("Cannot use the S3 client of {}", fs.getUri(), e);
@@ -68,12 +71,15 @@ final class S3AStore extends HadoopStore {
     }
   }
 
-  private static @Nullable BulkDeletes bulkDeletesIfPossible(FileSystem fs, @Nullable S3Requests requests) {
+  private static @Nullable BulkDeletes bulkDeletesIfPossible(
+      FileSystem fs, @Nullable S3Requests requests) {
     try {
       return BulkDeletes.ofHadoop(fs);
     } catch (IOException | RuntimeException | LinkageError e) {
       LOG.debug("Hadoop has no bulk delete on {}", fs.getUri(), e);
-      return requests != null && fs.getConf().getBoolean("fs.s3a.multiobjectdelete.enable", true) ? BulkDeletes.of(fs, requests) : null;
+      return requests != null && fs.getConf().getBoolean("fs.s3a.multiobjectdelete.enable", true)
+          ? BulkDeletes.of(fs, requests)
+          : null;
     }
   }
 
@@ -177,7 +183,9 @@ final class S3AStore extends HadoopStore {
 
   @Override
   public Optional<Uploads> uploads(String directory) throws IOException {
-    return client != null && S3Uploads.suits(fs) ? Optional.of(new S3Uploads(fs, client)) : Optional.empty();
+    return client != null && S3Uploads.suits(fs)
+        ? Optional.of(new S3Uploads(fs, client))
+        : Optional.empty();
   }
 
   @Override

@@ -14,9 +14,14 @@ import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.s3a.S3AFileSystem;
 import org.jspecify.annotations.Nullable;
 
-/** What Hadoop's API cannot ask for, sent through S3A's own client, request factory and audit spans. */
+/**
+ * What Hadoop's API cannot ask for, sent through S3A's own client, request factory and audit spans.
+ */
 public interface S3Requests {
-  /** A service that serves Hadoop 3.3, whose S3A has the first version of the AWS SDK. Only the jar for Spark 3.5 has one. */
+  /**
+   * A service that serves Hadoop 3.3, whose S3A has the first version of the AWS SDK. Only the jar
+   * for Spark 3.5 has one.
+   */
   interface OfHadoop33 {
     S3Requests of(FileSystem fs);
   }
@@ -26,9 +31,13 @@ public interface S3Requests {
    *
    * @return false, having passed nothing on, if the caller should try S3A's own listing
    */
-  boolean list(String directory, String start, boolean deep, Consumer<FileInfo> consumer) throws IOException;
+  boolean list(String directory, String start, boolean deep, Consumer<FileInfo> consumer)
+      throws IOException;
 
-  /** One PUT with {@code If-None-Match}. S3A's stream would log a long warning for each lost race, which is routine. */
+  /**
+   * One PUT with {@code If-None-Match}. S3A's stream would log a long warning for each lost race,
+   * which is routine.
+   */
   ConditionalPuts.Answer sendConditionalPut(Path path, PartBuffer bytes) throws IOException;
 
   /** Copies on the server. Returns false if the caller should move the bytes itself. */
@@ -37,7 +46,9 @@ public interface S3Requests {
   /** Deletes the key that stands for a directory, if no other lies below it. */
   boolean deletePlaceholder(String directory) throws IOException;
 
-  /** One request, for a Hadoop that has no bulk delete. Returns S3's code for each key that failed. */
+  /**
+   * One request, for a Hadoop that has no bulk delete. Returns S3's code for each key that failed.
+   */
   Map<Path, String> delete(List<Path> files) throws IOException;
 
   /** The whole object with no HEAD before it, or null if the caller should try S3A's own stream. */
@@ -55,14 +66,19 @@ public interface S3Requests {
   }
 
   /** Passes on a listed key or common prefix, given by what follows the directory's own. */
-  static void pass(String directory, String relative, long size, long modifiedMs, Consumer<FileInfo> consumer) {
+  static void pass(
+      String directory, String relative, long size, long modifiedMs, Consumer<FileInfo> consumer) {
     boolean isDirectory = relative.endsWith("/");
     String name = isDirectory ? relative.substring(0, relative.length() - 1) : relative;
     // Hadoop would turn a key with an empty, "." or ".." segment into the path of another.
     String framed = "/" + name + "/";
-    if (!framed.contains("//") && !framed.contains("/./") && !framed.contains("/../") && !relative.endsWith("_$folder$")) {
+    if (!framed.contains("//")
+        && !framed.contains("/./")
+        && !framed.contains("/../")
+        && !relative.endsWith("_$folder$")) {
       String location = Locations.child(directory, name);
-      consumer.accept(isDirectory ? FileInfo.directory(location) : FileInfo.file(location, size, modifiedMs));
+      consumer.accept(
+          isDirectory ? FileInfo.directory(location) : FileInfo.file(location, size, modifiedMs));
     }
   }
 }

@@ -1,24 +1,19 @@
 package io.tidemark.core.internal.store;
-import java.util.stream.Collectors;
-import org.apache.hadoop.fs.RemoteIterator;
-import java.util.Map;
-import java.util.function.BiConsumer;
-import software.amazon.awssdk.services.s3.model.MultipartUpload;
-import software.amazon.awssdk.services.s3.model.ObjectIdentifier;
-import software.amazon.awssdk.services.s3.model.S3Exception;
 
 import io.tidemark.core.FileInfo;
-import io.tidemark.core.internal.Locations;
 import java.io.FileNotFoundException;
 import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.AccessDeniedException;
 import java.util.List;
+import java.util.Map;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
-import org.apache.hadoop.conf.Configuration;
+import java.util.stream.Collectors;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.fs.RemoteIterator;
 import org.apache.hadoop.fs.s3a.AWSBadRequestException;
 import org.apache.hadoop.fs.s3a.AWSUnsupportedFeatureException;
 import org.apache.hadoop.fs.s3a.Invoker;
@@ -36,7 +31,10 @@ import software.amazon.awssdk.services.s3.model.CommonPrefix;
 import software.amazon.awssdk.services.s3.model.GetObjectResponse;
 import software.amazon.awssdk.services.s3.model.HeadObjectResponse;
 import software.amazon.awssdk.services.s3.model.ListObjectsV2Response;
+import software.amazon.awssdk.services.s3.model.MultipartUpload;
+import software.amazon.awssdk.services.s3.model.ObjectIdentifier;
 import software.amazon.awssdk.services.s3.model.PutObjectRequest;
+import software.amazon.awssdk.services.s3.model.S3Exception;
 import software.amazon.awssdk.services.s3.model.S3Object;
 
 /** Through the second version of the AWS SDK, which S3A has from Hadoop 3.4. */
@@ -58,7 +56,8 @@ final class S3RequestsV2 implements S3Requests {
     this.retries = new Invoker(new S3ARetryPolicy(fs.getConf()), Invoker.LOG_EVENT);
   }
 
-  @Override public boolean list(String directory, String start, boolean deep, Consumer<FileInfo> consumer)
+  @Override
+  public boolean list(String directory, String start, boolean deep, Consumer<FileInfo> consumer)
       throws IOException {
     String key = fs.pathToKey(fs.makeQualified(StorePaths.path(directory)));
     String base = key.isEmpty() ? "" : key + "/";
@@ -93,30 +92,51 @@ final class S3RequestsV2 implements S3Requests {
     try (AuditSpan ignored = fs.createSpan("op_create", key, null)) {
       PutObjectRequest request;
       try {
-        request = fs.getRequestFactory().newPutObjectRequestBuilder(key, null, bytes.size(), false)
-            .overrideConfiguration(more -> more.putHeader(ConditionalPuts.HEADER, "*")).build();
+        request =
+            fs.getRequestFactory()
+                .newPutObjectRequestBuilder(key, null, bytes.size(), false)
+                .overrideConfiguration(more -> more.putHeader(ConditionalPuts.HEADER, "*"))
+                .build();
       } catch (LinkageError e) {
         LOG.debug("Cannot build a PUT for {}", path, e);
         return ConditionalPuts.Answer.NOT_SENT;
       }
-      return retries.retry("put", path.toString(), true, () -> {
-        try {
-          client.putObject(request, RequestBody.fromInputStream(bytes.read(), bytes.size()));
-          return ConditionalPuts.Answer.CREATED;
-        } catch (S3Exception e) {
-          return ConditionalPuts.Answer.ofStatus(e.statusCode()).orElseThrow(() -> e);
-        }
-      });
+      return retries.retry(
+          "put",
+          path.toString(),
+          true,
+          () -> {
+            try {
+              client.putObject(request, RequestBody.fromInputStream(bytes.read(), bytes.size()));
+              return ConditionalPuts.Answer.CREATED;
+            } catch (S3Exception e) {
+              return ConditionalPuts.Answer.ofStatus(e.statusCode()).orElseThrow(() -> e);
+            }
+          });
     }
   }
 
   @Override
   public Map<Path, String> delete(List<Path> files) throws IOException {
     Map<String, Path> byKey = files.stream().collect(Collectors.toMap(fs::pathToKey, file -> file));
-    List<ObjectIdentifier> keys = byKey.keySet().stream().map(key -> ObjectIdentifier.builder().key(key).build()).toList();
+    List<ObjectIdentifier> keys =
+        byKey.keySet().stream().map(key -> ObjectIdentifier.builder().key(key).build()).toList();
     try (AuditSpan ignored = fs.createSpan("op_delete", keys.get(0).key(), null)) {
-      return retries.retry("delete", files.get(0).toString(), true, () -> client.deleteObjects(fs.getRequestFactory().newBulkDeleteRequestBuilder(keys).build()))
-          .errors().stream().collect(Collectors.toMap(error -> byKey.getOrDefault(error.key(), new Path("/")), error -> error.code(), (one, other) -> one));
+      return retries
+          .retry(
+              "delete",
+              files.get(0).toString(),
+              true,
+              () ->
+                  client.deleteObjects(
+                      fs.getRequestFactory().newBulkDeleteRequestBuilder(keys).build()))
+          .errors()
+          .stream()
+          .collect(
+              Collectors.toMap(
+                  error -> byKey.getOrDefault(error.key(), new Path("/")),
+                  error -> error.code(),
+                  (one, other) -> one));
     }
   }
 
@@ -129,7 +149,8 @@ final class S3RequestsV2 implements S3Requests {
     }
   }
 
-  @Override public boolean copy(Path from, long length, Path to) throws IOException {
+  @Override
+  public boolean copy(Path from, long length, Path to) throws IOException {
     if (length > MAX_COPY_BYTES) {
       return false;
     }
@@ -162,7 +183,8 @@ final class S3RequestsV2 implements S3Requests {
     }
   }
 
-  @Override public boolean deletePlaceholder(String directory) throws IOException {
+  @Override
+  public boolean deletePlaceholder(String directory) throws IOException {
     String key = fs.pathToKey(fs.makeQualified(StorePaths.path(directory))) + "/";
     return retries.retry(
         "delete",
@@ -195,14 +217,20 @@ final class S3RequestsV2 implements S3Requests {
   private static void pass(
       ListObjectsV2Response page, String directory, String base, Consumer<FileInfo> consumer) {
     for (S3Object object : page.contents()) {
-      S3Requests.pass(directory, object.key().substring(base.length()), object.size(), object.lastModified().toEpochMilli(), consumer);
+      S3Requests.pass(
+          directory,
+          object.key().substring(base.length()),
+          object.size(),
+          object.lastModified().toEpochMilli(),
+          consumer);
     }
     for (CommonPrefix prefix : page.commonPrefixes()) {
       S3Requests.pass(directory, prefix.prefix().substring(base.length()), 0, 0, consumer);
     }
   }
 
-  @Override public @Nullable InputStream get(Path path) throws IOException {
+  @Override
+  public @Nullable InputStream get(Path path) throws IOException {
     String key = fs.pathToKey(path);
     try (AuditSpan ignored = fs.createSpan("op_open", key, null)) {
       return new Body(

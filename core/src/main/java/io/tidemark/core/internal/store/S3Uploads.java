@@ -22,11 +22,9 @@ import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.MultipartUploader;
 import org.apache.hadoop.fs.PartHandle;
 import org.apache.hadoop.fs.Path;
-import org.apache.hadoop.fs.RemoteIterator;
 import org.apache.hadoop.fs.UploadHandle;
 import org.apache.hadoop.fs.s3a.S3AFileSystem;
 import org.apache.hadoop.util.functional.FutureIO;
-
 
 /**
  * S3's multipart uploads, through Hadoop's uploader. A ticket is the upload's handle, and then
@@ -35,9 +33,11 @@ import org.apache.hadoop.util.functional.FutureIO;
 final class S3Uploads implements Uploads {
   private static final String SEPARATOR = ",";
 
-  private final FileSystem fs; private final S3Requests requests;
+  private final FileSystem fs;
+  private final S3Requests requests;
 
-  S3Uploads(FileSystem fs, S3Requests requests) { this.requests = requests;
+  S3Uploads(FileSystem fs, S3Requests requests) {
+    this.requests = requests;
     this.fs = fs;
   }
 
@@ -100,12 +100,17 @@ final class S3Uploads implements Uploads {
 
   private List<Upload> list(String asked, String directory, String prefix) throws IOException {
     List<Upload> found = new ArrayList<>();
-    requests.listUploads(asked, (key, id) -> {
-      if (key.startsWith(prefix)) {
-        UploadHandle handle = BBUploadHandle.from(ByteBuffer.wrap(id.getBytes(UTF_8)));
-        found.add(new Upload(Locations.child(directory, key.substring(prefix.length())), ticket(handle, List.of())));
-      }
-    });
+    requests.listUploads(
+        asked,
+        (key, id) -> {
+          if (key.startsWith(prefix)) {
+            UploadHandle handle = BBUploadHandle.from(ByteBuffer.wrap(id.getBytes(UTF_8)));
+            found.add(
+                new Upload(
+                    Locations.child(directory, key.substring(prefix.length())),
+                    ticket(handle, List.of())));
+          }
+        });
     return found;
   }
 

@@ -28,7 +28,9 @@ import org.apache.iceberg.io.SupportsPrefixOperations;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One of Iceberg's FileIOs as Tidemark's. With any but {@code S3FileIO}, jobs run in cautious mode. */
+/**
+ * One of Iceberg's FileIOs as Tidemark's. With any but {@code S3FileIO}, jobs run in cautious mode.
+ */
 public final class AdaptedFileIO implements FileIO {
   private static final Logger LOG = LoggerFactory.getLogger(AdaptedFileIO.class);
   private static final int BULK_SIZE = 250;
@@ -56,11 +58,13 @@ public final class AdaptedFileIO implements FileIO {
         type.asSubclass(SupportsPrefixOperations.class).getConstructor().newInstance();
     CatalogUtil.configureHadoopConf(io, conf);
     io.initialize(properties);
-    if (!isS3(io)) { Text.warnOnce(
-        LOG,
-        type.getName()
-            + " has no atomic put-if-absent, so Tidemark runs in cautious mode: an overwrite"
-            + " that meets another one fails, and a job counts as dead only after an hour."); }
+    if (!isS3(io)) {
+      Text.warnOnce(
+          LOG,
+          type.getName()
+              + " has no atomic put-if-absent, so Tidemark runs in cautious mode: an overwrite"
+              + " that meets another one fails, and a job counts as dead only after an hour.");
+    }
     return new AdaptedFileIO(io, properties);
   }
 
@@ -130,7 +134,8 @@ public final class AdaptedFileIO implements FileIO {
     if (hadoop.isPresent()) {
       return hadoop.get().putIfAbsent(location, content);
     }
-    Optional<Boolean> isCreated = isS3(io) ? S3FileIOPuts.of(io, location).put(location, content) : Optional.empty();
+    Optional<Boolean> isCreated =
+        isS3(io) ? S3FileIOPuts.of(io, location).put(location, content) : Optional.empty();
     if (isCreated.isPresent()) {
       return isCreated.get();
     }

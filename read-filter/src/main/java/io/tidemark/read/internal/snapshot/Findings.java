@@ -42,8 +42,15 @@ record Findings(Map<String, Replaced> replaced, Set<String> movedIn) {
       throws IOException {
     List<Removal> removals = new ArrayList<>();
     List<FileInfo> strangers = new ArrayList<>();
+    // A listing may have missed their markers in a directory that was moved.
+    List<String> retiredMeanwhile =
+        jobs.values().stream()
+            .filter(job -> !job.isMarked() && !job.decisionsByRoot().isEmpty())
+            .map(JobFacts::id)
+            .toList();
     for (ListedDirectory directory : listing.directories()) {
       Set<String> ids = new TreeSet<>(directory.marks().keySet());
+      ids.addAll(retiredMeanwhile);
       ids.addAll(byName.removersIn(directory.location()));
       for (String id : ids) {
         JobFacts job = jobs.get(id);

@@ -1,5 +1,4 @@
 package io.tidemark.spark.internal.catalog;
-import io.tidemark.spark.internal.shim.SparkLine;
 
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.Locations;
@@ -12,6 +11,7 @@ import io.tidemark.spark.internal.definition.Pending;
 import io.tidemark.spark.internal.definition.StoredTable;
 import io.tidemark.spark.internal.shim.CaseClasses;
 import io.tidemark.spark.internal.shim.Scala;
+import io.tidemark.spark.internal.shim.SparkLine;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -255,8 +255,6 @@ public final class TableSwap {
             "ignoredProperties",
             Scala.without(table.ignoredProperties(), "EXTERNAL")));
   }
-
-  
 
   private static void underWay(Runnable steps) {
     IS_UNDER_WAY.set(true);

@@ -1,5 +1,4 @@
 package io.tidemark.spark.internal.definition;
-import java.util.Objects;
 
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.SettingKeys;
@@ -9,6 +8,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.hadoop.fs.Path;
@@ -87,7 +87,8 @@ public final class Definitions {
         && options(one).equals(options(other))
         && one.properties().equals(other.properties())
         && one.comment().equals(other.comment())
-        && Objects.equals(CaseClasses.fields(one).get("collation"), CaseClasses.fields(other).get("collation"));
+        && Objects.equals(
+            CaseClasses.fields(one).get("collation"), CaseClasses.fields(other).get("collation"));
   }
 
   public static boolean isManaged(CatalogTable table) {

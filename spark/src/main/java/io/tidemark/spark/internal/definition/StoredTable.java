@@ -103,7 +103,8 @@ public record StoredTable(Metadata json) {
     Map<String, Object> storage = texts(STORAGE_TEXTS);
     storage.put("locationUri", Option.apply(URI.create(json.getString("location"))));
     storage.put("properties", Scala.map(mapIn(json, "options")));
-    Map<String, Object> fields = texts(TEXTS); fields.keySet().retainAll(CaseClasses.fields(like).keySet()); // Spark 3.5 has no collations.
+    Map<String, Object> fields = texts(TEXTS);
+    fields.keySet().retainAll(CaseClasses.fields(like).keySet()); // Spark 3.5 has no collations.
 
     fields.put("storage", CaseClasses.copy(like.storage(), storage));
     fields.put(

@@ -1,5 +1,4 @@
 package io.tidemark.spark.internal.optimize;
-import io.tidemark.spark.internal.shim.SparkLine;
 
 import static java.util.stream.Collectors.toSet;
 
@@ -13,6 +12,7 @@ import io.tidemark.spark.internal.listing.PathSource;
 import io.tidemark.spark.internal.listing.SnapshotFileIndex;
 import io.tidemark.spark.internal.listing.Snapshots;
 import io.tidemark.spark.internal.shim.Scala;
+import io.tidemark.spark.internal.shim.SparkLine;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -22,7 +22,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
 import org.apache.hadoop.fs.Path;
-import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.SparkSession;

@@ -1,5 +1,4 @@
 package io.tidemark.spark.internal.read;
-import io.tidemark.spark.internal.shim.ReaderCall;
 
 import io.tidemark.core.internal.SettingKeys;
 import io.tidemark.read.internal.hadoop.FilterSettings;
@@ -7,6 +6,7 @@ import io.tidemark.spark.internal.PathFilters;
 import io.tidemark.spark.internal.SparkSettings;
 import io.tidemark.spark.internal.listing.PathSource;
 import io.tidemark.spark.internal.shim.CaseClasses;
+import io.tidemark.spark.internal.shim.ReaderCall;
 import io.tidemark.spark.internal.shim.Scala;
 import io.tidemark.spark.internal.shim.SparkShim;
 import java.util.ArrayList;
@@ -14,7 +14,6 @@ import java.util.List;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-
 import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap;
 import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap$;
 import scala.Option;
@@ -34,7 +33,11 @@ final class FilterOptions {
 
   LogicalPlan addTo(ReaderCall reader) {
     return readsFiles(reader.format())
-        ? CaseClasses.copy(reader.node(), "options", complete(reader.options(), reader.paths(), reader.isStreaming())) : reader.node();
+        ? CaseClasses.copy(
+            reader.node(),
+            "options",
+            complete(reader.options(), reader.paths(), reader.isStreaming()))
+        : reader.node();
   }
 
   /** For streams that Spark resolved before any rule saw them, such as those on tables. */

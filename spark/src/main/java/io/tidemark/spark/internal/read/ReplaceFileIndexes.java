@@ -1,15 +1,14 @@
 package io.tidemark.spark.internal.read;
-import io.tidemark.spark.internal.shim.SparkLine;
 
 import io.tidemark.spark.internal.EarlyRules;
 import io.tidemark.spark.internal.SparkSettings;
 import io.tidemark.spark.internal.listing.SnapshotFileIndex;
 import io.tidemark.spark.internal.shim.CaseClasses;
 import io.tidemark.spark.internal.shim.Scala;
+import io.tidemark.spark.internal.shim.SparkLine;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
-import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 import org.apache.spark.sql.catalyst.catalog.CatalogUtils;

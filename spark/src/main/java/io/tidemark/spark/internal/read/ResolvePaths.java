@@ -1,5 +1,4 @@
 package io.tidemark.spark.internal.read;
-import io.tidemark.spark.internal.shim.ReaderCall;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
@@ -7,6 +6,7 @@ import io.tidemark.core.internal.SettingKeys;
 import io.tidemark.core.internal.Text;
 import io.tidemark.spark.internal.SparkSettings;
 import io.tidemark.spark.internal.shim.DeferredRelation;
+import io.tidemark.spark.internal.shim.ReaderCall;
 import io.tidemark.spark.internal.shim.Scala;
 import io.tidemark.spark.internal.shim.SparkShim;
 import java.util.ArrayList;
@@ -19,7 +19,6 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.AnalysisContext;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-
 import org.apache.spark.sql.catalyst.util.QuotingUtils;
 import org.apache.spark.sql.execution.datasources.FileFormat;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
@@ -53,7 +52,8 @@ final class ResolvePaths implements UnaryOperator<LogicalPlan> {
   }
 
   private LogicalPlan resolveNode(LogicalPlan node) {
-    ReaderCall reader = ReaderCall.of(node).orElse(null); if (reader != null) {
+    ReaderCall reader = ReaderCall.of(node).orElse(null);
+    if (reader != null) {
       warnOfWriteSettings(reader.options());
       return logical(forReader(reader)).orElseGet(() -> new FilterOptions(session).addTo(reader));
     }

@@ -1,5 +1,4 @@
 package io.tidemark.spark.internal.replace;
-import io.tidemark.spark.internal.shim.SparkLine;
 
 import io.tidemark.commit.internal.JobRequest;
 import io.tidemark.commit.internal.Operation;
@@ -18,6 +17,7 @@ import io.tidemark.spark.internal.catalog.TableStep;
 import io.tidemark.spark.internal.definition.Definitions;
 import io.tidemark.spark.internal.read.Formats;
 import io.tidemark.spark.internal.shim.Scala;
+import io.tidemark.spark.internal.shim.SparkLine;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;

@@ -23,8 +23,13 @@ public final class Compatibility {
       throw unsupported("it is too old", null);
     }
     if (SparkVersion.V4_0.isReached() != SparkLine.IS_SPARK_4) {
-      throw new IllegalStateException("This jar of Tidemark's is not for Spark %s. Use %s.".formatted(SparkVersion.RUNNING,
-          SparkVersion.V4_0.isReached() ? "tidemark-runtime-<version>.jar" : "tidemark-runtime-spark3.5_2.12-<version>.jar"));
+      throw new IllegalStateException(
+          "This jar of Tidemark's is not for Spark %s. Use %s."
+              .formatted(
+                  SparkVersion.RUNNING,
+                  SparkVersion.V4_0.isReached()
+                      ? "tidemark-runtime-<version>.jar"
+                      : "tidemark-runtime-spark3.5_2.12-<version>.jar"));
     }
     if (!SparkLine.IS_SPARK_4 && !scala.util.Properties.versionNumberString().startsWith("2.12.")) {
       throw unsupported("Spark 3.5 must be its build for Scala 2.12", null);

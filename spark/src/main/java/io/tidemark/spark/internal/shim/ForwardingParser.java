@@ -10,7 +10,8 @@ import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructType;
 import scala.collection.immutable.Seq;
 
-/** Passes each call to the next parser. This much is all that Spark 3.5 asks of one. */ abstract class ForwardingParser implements ParserInterface {
+/** Passes each call to the next parser. This much is all that Spark 3.5 asks of one. */
+abstract class ForwardingParser implements ParserInterface {
   final ParserInterface next;
   final ParserHook hook;
 
@@ -48,8 +49,6 @@ import scala.collection.immutable.Seq;
   public Seq<String> parseMultipartIdentifier(String sql) throws ParseException {
     return next.parseMultipartIdentifier(sql);
   }
-
-  
 
   @Override
   public StructType parseTableSchema(String sql) throws ParseException {

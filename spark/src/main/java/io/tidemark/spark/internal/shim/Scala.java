@@ -6,11 +6,9 @@ import java.util.function.UnaryOperator;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import scala.Option;
 import scala.PartialFunction;
-import scala.collection.immutable.Map;
-
-import scala.collection.immutable.Seq;
 import scala.collection.JavaConverters;
-
+import scala.collection.immutable.Map;
+import scala.collection.immutable.Seq;
 import scala.runtime.AbstractPartialFunction;
 
 /** Scala's collections, functions and unchecked exceptions, from Java. */

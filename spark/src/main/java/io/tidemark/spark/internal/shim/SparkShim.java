@@ -12,11 +12,9 @@ import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.SaveMode;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.catalog.CatalogTable;
-import org.apache.spark.sql.catalyst.parser.ParseException;
 import org.apache.spark.sql.catalyst.parser.ParserInterface;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.UnresolvedWith;
-import org.apache.spark.sql.catalyst.trees.Origin;
 import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap$;
 import org.apache.spark.sql.catalyst.util.CharVarcharUtils;
 import org.apache.spark.sql.execution.CommandExecutionMode;
@@ -53,8 +51,6 @@ public final class SparkShim {
   public static boolean picksCloudProtocol() {
     return SparkVersion.V4_1.isReached();
   }
-
-  
 
   /** The pattern of the names that a listing skips. Empty where Spark has a fixed rule. */
   public static Optional<String> ignoredNames(SQLConf conf, Map<String, String> options) {
@@ -106,8 +102,6 @@ public final class SparkShim {
         Scala.map(java.util.Map.of("dataSourceType", source)),
         Option.apply(cause));
   }
-
-  
 
   /**
    * Changes the queries that a WITH clause names. Each is the second of a tuple, whose size varies.

@@ -5,7 +5,8 @@ import org.apache.spark.util.VersionUtils;
 
 /** The one way to tell Sparks apart. */
 enum SparkVersion {
-  V3_5(3, 5), V4_0(4, 0),
+  V3_5(3, 5),
+  V4_0(4, 0),
   V4_1(4, 1),
   V4_2(4, 2),
   V4_3(4, 3),

@@ -1,10 +1,9 @@
 package io.tidemark.spark.internal.sql;
-import io.tidemark.spark.internal.shim.SparkLine;
 
 import io.tidemark.core.internal.Text;
 import io.tidemark.spark.internal.shim.CaseClasses;
 import io.tidemark.spark.internal.shim.Scala;
-import io.tidemark.spark.internal.shim.SparkShim;
+import io.tidemark.spark.internal.shim.SparkLine;
 import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;

@@ -1,5 +1,4 @@
 package io.tidemark.spark.internal.sql;
-import io.tidemark.spark.internal.shim.SparkLine;
 
 import static java.util.stream.Collectors.joining;
 
@@ -10,6 +9,7 @@ import io.tidemark.spark.internal.SparkSettings;
 import io.tidemark.spark.internal.catalog.PendingTables;
 import io.tidemark.spark.internal.read.Formats;
 import io.tidemark.spark.internal.shim.Scala;
+import io.tidemark.spark.internal.shim.SparkLine;
 import io.tidemark.table.TidemarkTable;
 import io.tidemark.vacuum.internal.job.InventoryTaker;
 import java.io.IOException;
@@ -22,7 +22,6 @@ import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.Analyzer;
 import org.apache.spark.sql.catalyst.analysis.ResolvedTable;
-import org.apache.spark.sql.catalyst.analysis.UnresolvedTable;
 import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.parser.ParseException;
@@ -64,10 +63,7 @@ record SqlTarget(boolean isTable, String text) {
     /** After a commit that Spark knows nothing of. */
     void refresh() {
       session.catalog().refreshByPath(Locations.anchor(directory));
-      table.ifPresent(
-          each ->
-              CommandUtils.updateTableStats(
-                  SparkLine.classic(session), each));
+      table.ifPresent(each -> CommandUtils.updateTableStats(SparkLine.classic(session), each));
     }
   }
 

@@ -1,5 +1,4 @@
 package io.tidemark.spark.internal.stream;
-import io.tidemark.spark.internal.shim.SparkLine;
 
 import io.tidemark.commit.internal.WriteContext;
 import io.tidemark.core.internal.Claim;
@@ -12,6 +11,7 @@ import io.tidemark.spark.internal.SparkSettings;
 import io.tidemark.spark.internal.catalog.PendingTables;
 import io.tidemark.spark.internal.read.Formats;
 import io.tidemark.spark.internal.shim.Scala;
+import io.tidemark.spark.internal.shim.SparkLine;
 import io.tidemark.spark.internal.write.WriteKeys;
 import java.io.IOException;
 import java.util.List;
@@ -134,7 +134,8 @@ final class BatchSink implements Sink {
     SparkSession session = batch.sparkSession();
     // The batch must run by the stream's own plan, which holds its state.
     Dataset<Row> rows =
-        SparkLine.classic(session).internalCreateDataFrame(batch.queryExecution().toRdd(), batch.schema(), false);
+        SparkLine.classic(session)
+            .internalCreateDataFrame(batch.queryExecution().toRdd(), batch.schema(), false);
     // The session is the stream's own copy.
     session.conf().set(SQLConf.PARTITION_OVERWRITE_MODE().key(), "static");
     if (existing.isPresent() && mode == SaveMode.Overwrite) {

@@ -1,10 +1,10 @@
 package io.tidemark.spark.internal.write;
-import io.tidemark.spark.internal.shim.SparkLine;
 
 import io.tidemark.commit.internal.JobRequest;
 import io.tidemark.commit.internal.WriteContext;
 import io.tidemark.commit.internal.WriteJob;
 import io.tidemark.core.CommitFailedException;
+import io.tidemark.spark.internal.shim.SparkLine;
 import java.io.IOException;
 import java.util.Optional;
 import org.apache.spark.SparkContext;
@@ -22,7 +22,8 @@ public final class SparkJobs {
         WriteJob.begin(
             context,
             request,
-            reason -> spark.ifPresent(each -> SparkLine.cancelJobs(each, tag, "because " + reason)));
+            reason ->
+                spark.ifPresent(each -> SparkLine.cancelJobs(each, tag, "because " + reason)));
     spark.ifPresent(each -> each.addJobTag(tag));
     return job;
   }

@@ -1,5 +1,4 @@
 package io.tidemark.spark.internal.write;
-import scala.Option;
 
 import io.tidemark.core.internal.LabelSettings;
 import io.tidemark.core.internal.SettingKeys;
@@ -22,6 +21,7 @@ import org.apache.spark.sql.catalyst.trees.TreeNodeTag;
 import org.apache.spark.sql.execution.command.CreateDataSourceTableAsSelectCommand;
 import org.apache.spark.sql.execution.datasources.CreateTable;
 import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand;
+import scala.Option;
 
 /**
  * Brings a statement's settings to its write. On the way Spark drops a table's properties, the
@@ -40,13 +40,15 @@ public final class StatementSettings {
             node -> {
               Map<String, String> settings = inOptionsOf(node);
               if (settings.isEmpty()) {
-  return node;
-}
-node.setTagValue(TAG, settings);
-// Spark 3.5 drops the tags of the command itself.
-return node instanceof CreateTable create && create.query().exists(query -> query.resolved() && noted(query).isEmpty())
-    ? CaseClasses.copyNode(node, Map.of("query", Option.apply(carrier(create.query().get(), settings))))
-    : node;
+                return node;
+              }
+              node.setTagValue(TAG, settings);
+              // Spark 3.5 drops the tags of the command itself.
+              return node instanceof CreateTable create
+                      && create.query().exists(query -> query.resolved() && noted(query).isEmpty())
+                  ? CaseClasses.copyNode(
+                      node, Map.of("query", Option.apply(carrier(create.query().get(), settings))))
+                  : node;
             }));
   }
 
@@ -63,11 +65,14 @@ return node instanceof CreateTable create && create.query().exists(query -> quer
     if (settings.isEmpty()) {
       return plan;
     }
-    return CaseClasses.copy(plan, "query", carrier((LogicalPlan) CaseClasses.field(plan, "query"), settings)); }
+    return CaseClasses.copy(
+        plan, "query", carrier((LogicalPlan) CaseClasses.field(plan, "query"), settings));
+  }
 
   /** A new node, since the query's own may serve other writes too. */
   private static LogicalPlan carrier(LogicalPlan query, Map<String, String> settings) {
-    LogicalPlan carrier = new Project(Scala.seq(List.<NamedExpression>copyOf(Scala.list(query.output()))), query);
+    LogicalPlan carrier =
+        new Project(Scala.seq(List.<NamedExpression>copyOf(Scala.list(query.output()))), query);
     carrier.setTagValue(TAG, settings);
     return carrier;
   }

@@ -1,5 +1,4 @@
 package io.tidemark.spark.internal.write;
-import io.tidemark.spark.internal.shim.SparkLine;
 
 import io.tidemark.commit.internal.Keys;
 import io.tidemark.commit.internal.SharedKeys;
@@ -13,13 +12,13 @@ import io.tidemark.core.internal.marker.WriteKey;
 import io.tidemark.core.internal.store.Causes;
 import io.tidemark.read.internal.snapshot.Selection;
 import io.tidemark.spark.internal.SparkSettings;
+import io.tidemark.spark.internal.shim.SparkLine;
 import io.tidemark.vacuum.internal.Vacancy;
 import java.io.IOException;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
-import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.SparkSession;
 
 /** The key of one write, before the write begins. */

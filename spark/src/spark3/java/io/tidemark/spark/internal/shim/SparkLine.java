@@ -1,40 +1,46 @@
 package io.tidemark.spark.internal.shim;
-import org.apache.spark.sql.execution.command.CommandUtils;
-import org.apache.spark.sql.catalyst.TableIdentifier;
 
+import java.lang.reflect.Parameter;
+import java.util.Arrays;
 import java.util.List;
 import org.apache.spark.SparkContext;
 import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
+import org.apache.spark.sql.catalyst.TableIdentifier;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedTable;
 import org.apache.spark.sql.catalyst.parser.ParseException;
 import org.apache.spark.sql.catalyst.parser.ParserInterface;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.catalyst.trees.Origin;
+import org.apache.spark.sql.execution.command.CommandUtils;
 import scala.Function1;
 import scala.Option;
 import scala.Product;
+import scala.Tuple2;
+import scala.collection.GenTraversableOnce;
+import scala.collection.generic.Subtractable;
 import scala.collection.immutable.Map;
 import scala.collection.immutable.Map$;
-import java.util.Arrays;
-import java.lang.reflect.Parameter;
-import scala.Tuple2;
-import scala.collection.generic.Subtractable;
-import scala.collection.GenTraversableOnce;
 
 /** What cannot be compiled for both Spark 3.5 and Spark 4. This is Spark 3.5's, on Scala 2.12. */
 public final class SparkLine {
   static final boolean IS_SPARK_4 = false;
 
   /** Scala 2.12 keeps the names of a case class's fields only as those of its parameters. */
-  private static final ClassValue<List<String>> FIELD_NAMES = new ClassValue<>() {
-    @Override
-    protected List<String> computeValue(Class<?> type) {
-      return Arrays.stream(type.getMethods()).filter(method -> method.getName().equals("copy")).limit(1).flatMap(method -> Arrays.stream(method.getParameters())).map(Parameter::getName).toList();
-    }
-  };
+  private static final ClassValue<List<String>> FIELD_NAMES =
+      new ClassValue<>() {
+        @Override
+        protected List<String> computeValue(Class<?> type) {
+          return Arrays.stream(type.getMethods())
+              .filter(method -> method.getName().equals("copy"))
+              .limit(1)
+              .flatMap(method -> Arrays.stream(method.getParameters()))
+              .map(Parameter::getName)
+              .toList();
+        }
+      };
 
   private SparkLine() {}
 
@@ -48,19 +54,23 @@ public final class SparkLine {
   }
 
   public static boolean hasCondition(Throwable failure, String start) {
-    return failure instanceof AnalysisException known && String.valueOf(known.getErrorClass()).startsWith(start);
+    return failure instanceof AnalysisException known
+        && String.valueOf(known.getErrorClass()).startsWith(start);
   }
 
   /** It has none, so the early rules are always late. */
-  public static void injectHintRule(SparkSessionExtensions extensions, Function1<SparkSession, Rule<LogicalPlan>> builder) {}
+  public static void injectHintRule(
+      SparkSessionExtensions extensions, Function1<SparkSession, Rule<LogicalPlan>> builder) {}
 
   public static List<Rule<LogicalPlan>> hintRules(SparkSession session) {
     return List.of();
   }
 
-  public static void uncache(SparkSession session, TableIdentifier name) { CommandUtils.uncacheTableOrView(session, name.quotedString()); }
+  public static void uncache(SparkSession session, TableIdentifier name) {
+    CommandUtils.uncacheTableOrView(session, name.quotedString());
+  }
 
- public static void cancelJobs(SparkContext context, String tag, String reason) {
+  public static void cancelJobs(SparkContext context, String tag, String reason) {
     context.cancelJobsWithTag(tag);
   }
 
@@ -78,8 +88,9 @@ public final class SparkLine {
 
   static String fieldName(Product caseClass, int index) {
     List<String> names = FIELD_NAMES.get(caseClass.getClass());
- return index < names.size() ? names.get(index) : ""; // As Scala 2.13 answers for a class written in Java.
-
+    return index < names.size()
+        ? names.get(index)
+        : ""; // As Scala 2.13 answers for a class written in Java.
   }
 
   static <K, V> Map<K, V> immutable(scala.collection.Map<K, V> map) {

@@ -1,25 +1,28 @@
 package io.tidemark.spark.internal.shim;
-import org.apache.spark.sql.execution.command.CommandUtils;
-import org.apache.spark.sql.catalyst.TableIdentifier;
 
 import java.util.List;
 import org.apache.spark.SparkContext;
 import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
+import org.apache.spark.sql.catalyst.TableIdentifier;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedTable;
 import org.apache.spark.sql.catalyst.parser.ParseException;
 import org.apache.spark.sql.catalyst.parser.ParserInterface;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.catalyst.trees.Origin;
+import org.apache.spark.sql.execution.command.CommandUtils;
 import scala.Function1;
 import scala.Option;
 import scala.Product;
 import scala.collection.immutable.Map;
 import scala.collection.immutable.Map$;
 
-/** What cannot be compiled for both Spark 3.5 and Spark 4. This is Spark 4's, and the other has the same methods. */
+/**
+ * What cannot be compiled for both Spark 3.5 and Spark 4. This is Spark 4's, and the other has the
+ * same methods.
+ */
 public final class SparkLine {
   static final boolean IS_SPARK_4 = true;
 
@@ -37,10 +40,12 @@ public final class SparkLine {
 
   /** Whether a failure is Spark's, and of a condition that begins so. */
   public static boolean hasCondition(Throwable failure, String start) {
-    return failure instanceof AnalysisException known && String.valueOf(known.getCondition()).startsWith(start);
+    return failure instanceof AnalysisException known
+        && String.valueOf(known.getCondition()).startsWith(start);
   }
 
-  public static void injectHintRule(SparkSessionExtensions extensions, Function1<SparkSession, Rule<LogicalPlan>> builder) {
+  public static void injectHintRule(
+      SparkSessionExtensions extensions, Function1<SparkSession, Rule<LogicalPlan>> builder) {
     extensions.injectHintResolutionRule(builder);
   }
 
@@ -48,9 +53,11 @@ public final class SparkLine {
     return Scala.list(session.sessionState().analyzer().hintResolutionRules());
   }
 
-  public static void uncache(SparkSession session, TableIdentifier name) { CommandUtils.uncacheTableOrView(classic(session), name); }
+  public static void uncache(SparkSession session, TableIdentifier name) {
+    CommandUtils.uncacheTableOrView(classic(session), name);
+  }
 
- public static void cancelJobs(SparkContext context, String tag, String reason) {
+  public static void cancelJobs(SparkContext context, String tag, String reason) {
     context.cancelJobsWithTag(tag, reason);
   }
 
@@ -64,7 +71,9 @@ public final class SparkLine {
       return new ParseException(Option.apply(sql), at, condition, parameters);
     }
     try {
-      return ParseException.class.getConstructor(Option.class, Origin.class, Origin.class, String.class, Map.class).newInstance(Option.apply(sql), at, at, condition, parameters);
+      return ParseException.class
+          .getConstructor(Option.class, Origin.class, Origin.class, String.class, Map.class)
+          .newInstance(Option.apply(sql), at, at, condition, parameters);
     } catch (ReflectiveOperationException e) {
       throw Compatibility.unsupported(e.toString(), e);
     }
@@ -74,7 +83,9 @@ public final class SparkLine {
     if (SparkVersion.V4_3.isReached()) {
       return new ForwardingParser43(next, hook);
     }
-    return SparkVersion.V4_1.isReached() ? new ForwardingParser41(next, hook) : new ForwardingParser40(next, hook);
+    return SparkVersion.V4_1.isReached()
+        ? new ForwardingParser41(next, hook)
+        : new ForwardingParser40(next, hook);
   }
 
   static String fieldName(Product caseClass, int index) {
