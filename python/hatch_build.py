@@ -8,7 +8,6 @@ from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
-
 MODULES = {"runtime": "tidemark-runtime", "runtime-spark3.5": "tidemark-runtime-spark3.5_2.12"}
 
 

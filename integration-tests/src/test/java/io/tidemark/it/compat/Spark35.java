@@ -56,12 +56,7 @@ final class Spark35 {
                 "-Xprefer:source",
                 "-d",
                 compiled.toString()));
-    arguments.addAll(
-        List.of(
-            "-cp",
-            Programs.join(classpath),
-            "-sourcepath",
-            sources.toString()));
+    arguments.addAll(List.of("-cp", Programs.join(classpath), "-sourcepath", sources.toString()));
     classes.forEach(
         name -> arguments.add(sources + "/io/tidemark/it/" + name.replace('.', '/') + ".java"));
     ByteArrayOutputStream errors = new ByteArrayOutputStream();

@@ -49,8 +49,11 @@ class PollingTest {
     SparkSession spark = Sparks.session(settings, Sparks.TIDEMARK);
     Gate gate = new Gate();
     for (String location : List.of(arguments[0], arguments[1])) {
-      var unused = Tasks.inBackground(
-          () -> write(Tasks.blockAt(twoPartitions(spark), "id = 13", gate), "overwrite", location));
+      var unused =
+          Tasks.inBackground(
+              () ->
+                  write(
+                      Tasks.blockAt(twoPartitions(spark), "id = 13", gate), "overwrite", location));
     }
     gate.awaitArrivals(2);
     System.out.println("Waiting");

@@ -1,9 +1,9 @@
 package io.tidemark.it.tables;
-import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import static io.tidemark.it.tables.Catalogs.rows;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import io.tidemark.it.compat.TestsInThisJvm;
 import io.tidemark.it.fixtures.PausedJob;
@@ -42,7 +42,9 @@ class OptimizeTest {
         "csv OPTIONS (lineSep ';')",
         "xml OPTIONS (rowTag 'row')"
       })
-  void everyFormatAsATable(String format) { assumeFalse(format.startsWith("xml") && spark.version().startsWith("3."), "Spark 3.5 has no XML");
+  void everyFormatAsATable(String format) {
+    assumeFalse(
+        format.startsWith("xml") && spark.version().startsWith("3."), "Spark 3.5 has no XML");
     spark.sql(
         "CREATE TABLE t (id BIGINT, s STRING, at TIMESTAMP, p INT) USING %s PARTITIONED BY (p) LOCATION %s"
             .formatted(format, path));
