@@ -142,7 +142,8 @@ class PublishAtCommitTest {
 
       assertThat(log.requests())
           .noneMatch(request -> request.is(Kind.PUT, "/part-") || request.kind() == Kind.COPY);
-      assertThat(log.count(Kind.MULTIPART_COMPLETE)).isEqualTo(6);
+      // The stream's file has another schema, so it is not merged, and the revert restores two.
+      assertThat(log.count(Kind.MULTIPART_COMPLETE)).isEqualTo(2 + 1 + 1 + 1 + 2);
     }
     assertThat(Rows.committedIds(dir)).isEqualTo(Rows.ids(0, 3));
   }

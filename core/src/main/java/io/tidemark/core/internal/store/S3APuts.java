@@ -16,6 +16,8 @@ final class S3APuts {
   private static final String CONDITIONAL = "fs.option.create.conditional.overwrite";
   private static final String WITHOUT_PROBES = "fs.s3a.create.performance";
 
+  private static final long ONE_REQUEST_BYTES = 1 << 20;
+
   private final FileSystem fs;
   private final @Nullable S3Requests requests;
   private final ConditionalPuts conditional;
@@ -74,7 +76,10 @@ final class S3APuts {
       PartBuffer bytes = new PartBuffer(fs.getConf());
       try {
         content.writeTo(bytes);
-        answer = requests.sendConditionalPut(path, bytes);
+        // S3A sends a large record in parts, each of which it can retry.
+        if (bytes.size() <= ONE_REQUEST_BYTES || !fs.hasPathCapability(path, CONDITIONAL)) {
+          answer = requests.sendConditionalPut(path, bytes);
+        }
       } finally {
         bytes.release();
       }

@@ -7,6 +7,7 @@ import io.tidemark.spark.internal.definition.Definitions;
 import io.tidemark.spark.internal.definition.Pending;
 import io.tidemark.spark.internal.shim.CaseClasses;
 import io.tidemark.spark.internal.shim.Scala;
+import io.tidemark.spark.internal.shim.SparkShim;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -27,7 +28,6 @@ import org.apache.spark.sql.catalyst.plans.logical.InsertIntoStatement;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.SubqueryAlias;
 import org.apache.spark.sql.catalyst.util.CharVarcharUtils;
-import org.apache.spark.sql.connector.catalog.CatalogManager;
 import org.apache.spark.sql.execution.command.RunnableCommand;
 import org.apache.spark.sql.execution.datasources.CreateTable;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
@@ -72,7 +72,7 @@ final class CurrentTables implements UnaryOperator<LogicalPlan> {
     }
     // Commands look their table up again when they run.
     if (node instanceof ResolvedIdentifier name
-        && name.catalog().name().equals(CatalogManager.SESSION_CATALOG_NAME())
+        && name.catalog().name().equals(SparkShim.SESSION_CATALOG)
         && name.identifier().namespace().length == 1) {
       current(
           new TableIdentifier(
@@ -130,15 +130,10 @@ final class CurrentTables implements UnaryOperator<LogicalPlan> {
     int size = parts.size();
     boolean isOfTheSessionsCatalog =
         size == 3
-            ? parts.get(0).equalsIgnoreCase(CatalogManager.SESSION_CATALOG_NAME())
+            ? parts.get(0).equalsIgnoreCase(SparkShim.SESSION_CATALOG)
             : size > 0
                 && size < 3
-                && session
-                    .sessionState()
-                    .catalogManager()
-                    .currentCatalog()
-                    .name()
-                    .equals(CatalogManager.SESSION_CATALOG_NAME());
+                && session.catalog().currentCatalog().equals(SparkShim.SESSION_CATALOG);
     if (!isOfTheSessionsCatalog) {
       return Optional.empty();
     }

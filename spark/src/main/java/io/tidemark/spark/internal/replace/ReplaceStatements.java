@@ -4,6 +4,7 @@ import io.tidemark.spark.internal.Installation;
 import io.tidemark.spark.internal.read.Formats;
 import io.tidemark.spark.internal.shim.CaseClasses;
 import io.tidemark.spark.internal.shim.Scala;
+import io.tidemark.spark.internal.shim.SparkShim;
 import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
@@ -14,7 +15,6 @@ import org.apache.spark.sql.catalyst.plans.logical.CreateTableAsSelect;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.ReplaceTableAsSelect;
 import org.apache.spark.sql.catalyst.trees.TreePattern;
-import org.apache.spark.sql.connector.catalog.CatalogManager;
 import org.apache.spark.sql.execution.command.ExplainCommand;
 import org.apache.spark.sql.internal.SQLConf;
 
@@ -72,15 +72,20 @@ final class ReplaceStatements implements UnaryOperator<LogicalPlan> {
    * until it is.
    */
   private boolean isInTheSessionsCatalog(LogicalPlan name) {
-    CatalogManager catalogs = session.sessionState().catalogManager();
+
     List<String> parts =
         name instanceof UnresolvedIdentifier written ? Scala.list(written.nameParts()) : List.of();
     String catalog =
         name instanceof ResolvedIdentifier resolved
             ? resolved.catalog().name()
-            : parts.size() > 1 && catalogs.isCatalogRegistered(parts.get(0))
+            : parts.size() > 1
+                    && (parts.get(0).equalsIgnoreCase(SparkShim.SESSION_CATALOG)
+                        || session
+                            .sessionState()
+                            .conf()
+                            .contains("spark.sql.catalog." + parts.get(0)))
                 ? parts.get(0)
-                : catalogs.currentCatalog().name();
-    return catalog.equalsIgnoreCase(CatalogManager.SESSION_CATALOG_NAME());
+                : session.catalog().currentCatalog();
+    return catalog.equalsIgnoreCase(SparkShim.SESSION_CATALOG);
   }
 }

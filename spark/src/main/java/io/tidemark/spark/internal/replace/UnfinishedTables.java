@@ -6,6 +6,7 @@ import io.tidemark.spark.internal.SparkSettings;
 import io.tidemark.spark.internal.catalog.PendingTables;
 import io.tidemark.spark.internal.shim.CaseClasses;
 import io.tidemark.spark.internal.shim.Scala;
+import io.tidemark.spark.internal.shim.SparkShim;
 import io.tidemark.spark.internal.write.WriteKeys;
 import java.io.IOException;
 import java.util.function.UnaryOperator;
@@ -20,7 +21,6 @@ import org.apache.spark.sql.catalyst.plans.logical.CreateTableAsSelect;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.ReplaceTableAsSelect;
 import org.apache.spark.sql.catalyst.trees.TreeNodeTag;
-import org.apache.spark.sql.connector.catalog.CatalogManager;
 import org.apache.spark.sql.execution.datasources.CreateTable;
 
 /**
@@ -43,7 +43,7 @@ final class UnfinishedTables implements UnaryOperator<LogicalPlan> {
     if (plan instanceof CreateTableAsSelect create
         && create.writeOptions().contains(ReplaceStatements.OPTION)
         && create.name() instanceof ResolvedIdentifier name
-        && !name.catalog().name().equals(CatalogManager.SESSION_CATALOG_NAME())) {
+        && !name.catalog().name().equals(SparkShim.SESSION_CATALOG)) {
       // Its name was not known in time, and is another catalog's.
       return new ReplaceTableAsSelect(
           name,

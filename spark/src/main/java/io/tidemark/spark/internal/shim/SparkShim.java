@@ -32,6 +32,9 @@ import scala.collection.immutable.Map;
 
 /** What Spark's versions do, name or declare differently. */
 public final class SparkShim {
+  /** The class that has this name in Spark becomes an interface in 4.3. */
+  public static final String SESSION_CATALOG = "spark_catalog";
+
   private static final Method VERIFY_SCHEMA =
       Reflection.method(DataSourceUtils.class, "verifySchema");
   private static final String IGNORED_NAMES = "ignoredPathSegmentRegex";
