@@ -119,7 +119,7 @@ class S3ARequestsTest {
         };
     try (RequestLog log = dir.record()) {
       assertThatThrownBy(() -> io.putIfAbsent(marker, cut)).hasMessage("cut");
-      assertThat(log.count(S3Request.Kind.MULTIPART_ABORT)).isEqualTo(1);
+      assertThat(log.requests()).as("nothing is sent until it is whole").isEmpty();
     }
     assertThat(io.putIfAbsent(marker, BODY)).isTrue();
     assertThat(io.putIfAbsent(marker, large)).isFalse();

@@ -6,6 +6,7 @@ import io.tidemark.core.internal.marker.Started;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param settledByLocal where a local marker was taken in place of the record, which must not seem
  *     late afterwards. Anywhere else, a read may merely have missed the {@code _started_} that
  *     leads to the record.
- * @param isMarked whether the last read met any marker of the id
+ * @param markedIn where the last read met a marker of the id
  */
 record JobFacts(
     String id,
@@ -28,7 +29,7 @@ record JobFacts(
     Map<String, Started> undecidedByRoot,
     Set<String> pendingIn,
     Set<String> foreignStartedIn,
-    boolean isMarked) {
+    Set<String> markedIn) {
 
   JobFacts {
     decisionsByRoot = Collections.unmodifiableMap(decisionsByRoot);
@@ -40,7 +41,7 @@ record JobFacts(
   }
 
   static JobFacts none(String id) {
-    return new JobFacts(id, Map.of(), Map.of(), Set.of(), Map.of(), Set.of(), Set.of(), false);
+    return new JobFacts(id, Map.of(), Map.of(), Set.of(), Map.of(), Set.of(), Set.of(), Set.of());
   }
 
   /** What still holds when a later read meets none of its markers. */
@@ -53,7 +54,7 @@ record JobFacts(
         Map.of(),
         Set.of(),
         Set.of(),
-        false);
+        Set.of());
   }
 
   JobFacts withLocals(Collection<LocalCommit> more) {
@@ -67,7 +68,18 @@ record JobFacts(
         undecidedByRoot,
         pendingIn,
         foreignStartedIn,
-        isMarked);
+        markedIn);
+  }
+
+  boolean isMarked() {
+    return !markedIn.isEmpty();
+  }
+
+  /** The markers of a copied table do not count, since each copy retires its own. */
+  boolean isMarkedFor(String directory) {
+    return decisionsByRoot.size() < 2
+        ? isMarked()
+        : markedIn.stream().anyMatch(each -> Objects.equals(rootOf(each), rootOf(directory)));
   }
 
   @Nullable String rootOf(String directory) {

@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 
 /** Turns the listed markers of one id into facts: is it decided, how, and where is it pending? */
 final class JobReading {
@@ -55,7 +56,7 @@ final class JobReading {
             undecidedByRoot,
             pendingIn,
             foreignStartedIn,
-            /* isMarked= */ true);
+            marks.stream().map(Marks::directory).collect(Collectors.toSet()));
   }
 
   NewOutcomes run() throws IOException {

@@ -83,7 +83,7 @@ final class Removal {
   boolean judge(boolean isForDeleting) throws IOException {
     Marks marks = directory.marks().get(job.id());
     // A _cleared_ goes after all other markers. While one of them outlasts the listing, it shows.
-    if (marks != null && job.isMarked()) {
+    if (marks != null && job.isMarkedFor(marks.directory())) {
       Optional<Entry> own =
           !isForDeleting && isPlainlyInPlace(marks) ? Optional.of(assumed) : ownEntry(marks);
       if (own.isPresent()) {
