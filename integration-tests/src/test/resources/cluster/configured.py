@@ -24,7 +24,8 @@ spark = tidemark.configure(builder).getOrCreate()
 spark.range(0, 4, 1, 2).write.mode("overwrite").parquet(path)
 spark.range(4, 6, 1, 1).write.mode("append").option("tidemark.publish", "commit").parquet(path)
 spark.read.parquet(path).filter("id > 0").write.mode("overwrite").parquet(path)
-print("rows:", sorted(row.id for row in spark.read.parquet(path).collect()))
-print("history:", [row.operation for row in spark.sql(f"DESCRIBE HISTORY '{path}'").collect()])
+rows = sorted(row.id for row in spark.read.parquet(path).collect())
+history = [row.operation for row in spark.sql(f"DESCRIBE HISTORY '{path}'").collect()]
+print(f"rows: {rows}\nhistory: {history}", flush=True)  # At once, so no log line comes between.
 print("own jar kept:", own in spark.conf.get("spark.jars"))
 spark.stop()
