@@ -4,9 +4,11 @@ import os
 import duckdb
 import polars
 import pyarrow as pa
+import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 import pytest
 import tidemark
+from pyarrow import csv
 from tidemark._identity import crc32c
 from tidemark._store import Store
 
@@ -50,13 +52,13 @@ def test_every_engine_takes_the_dataset(tmp_path, put):
     assert sorted(events.to_table().to_pandas()["id"]) == [0, 1]
 
 
-def test_csv_must_say_whether_it_has_a_header(tmp_path, put):
-    put({"a.csv": '1,"say \\"hi\\""\n2,b\n', "empty.csv": ""})
+def test_csv_is_never_read_by_a_guess(tmp_path, put):
+    put({"a.csv": "1,C:\\dir\n2,b\n", "empty.csv": ""})
 
-    with pytest.raises(ValueError, match="header=True or header=False"):
+    with pytest.raises(ValueError, match="CsvFileFormat"):
         tidemark.dataset(tmp_path, "csv")
-    table = tidemark.dataset(tmp_path, "csv", header=False).to_table()
-    assert table["f1"].to_pylist() == ['say "hi"', "b"]
+    dialect = ds.CsvFileFormat(read_options=csv.ReadOptions(column_names=["id", "path"]))
+    assert tidemark.dataset(tmp_path, dialect).to_table()["path"].to_pylist() == ["C:\\dir", "b"]
 
 
 def test_a_directory_without_committed_files_is_empty(tmp_path, put):

@@ -24,28 +24,21 @@ def dataset(
     path: str | os.PathLike[str],
     format: Any = "parquet",
     storage_options: Mapping[str, Any] | None = None,
-    *,
-    header: bool | None = None,
     **options: Any,
 ) -> Any:
     """A `pyarrow.dataset.Dataset` of one snapshot, with its Hive partition columns.
 
     `format` and the further options, such as `schema`, are those of `pyarrow.dataset.dataset`.
-    For "csv", `header` must say whether each file begins with the names of its columns.
+    CSV needs a `pyarrow.dataset.CsvFileFormat`, since nothing in the files says how to read them.
     """
-    import pyarrow.csv
     import pyarrow.dataset
 
-    if (format == "csv") != (header is not None):
-        raise ValueError(
-            'format="csv" needs header=True or header=False, and no other format takes it. '
-            "Spark writes no header unless it is told to, and a wrong guess would lose rows."
-        )
     if format == "csv":
-        names = pyarrow.csv.ReadOptions(autogenerate_column_names=not header)
-        # Spark escapes a quote with a backslash, and writes line breaks as they are.
-        dialect = pyarrow.csv.ParseOptions(escape_char="\\", newlines_in_values=True)
-        format = pyarrow.dataset.CsvFileFormat(parse_options=dialect, read_options=names)
+        raise ValueError(
+            "Give a pyarrow.dataset.CsvFileFormat that says whether the files have a header, and "
+            "how they escape quotes. By default Spark writes no header and escapes with a "
+            "backslash, so pyarrow's defaults would lose rows and change values."
+        )
     store, top = Store.of(os.fspath(path), storage_options)
     return pyarrow.dataset.dataset(
         # Spark writes an empty file for a task without rows, and pyarrow refuses those.

@@ -46,7 +46,7 @@ def ways(table: str, kind: str) -> dict[str, Reader]:
         "Polars `t/`": lambda: with_polars(table + "/"),
         "pyarrow `t`": lambda: ds.dataset(table, format=kind).to_table()["id"].to_pylist(),
     }
-    committed = tidemark.dataset(table, kind, **({"header": True} if kind == "csv" else {}))
+    committed = tidemark.dataset(table, ds.CsvFileFormat() if kind == "csv" else kind)
     scan_committed = pl.scan_pyarrow_dataset(committed)
     found |= {
         "DuckDB `tidemark.files`": lambda: with_duckdb(tidemark.files(table)),
