@@ -5,7 +5,7 @@
   <modelVersion>4.0.0</modelVersion>
   <groupId>io.tidemark</groupId>
   <artifactId>tidemark-parent</artifactId>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <packaging>pom</packaging>
   <name>Tidemark</name>
   <description>Atomic jobs on plain Parquet, ORC, CSV and JSON directories, with no renames.</description>

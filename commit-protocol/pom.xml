@@ -6,7 +6,7 @@
   <parent>
     <groupId>io.tidemark</groupId>
     <artifactId>tidemark-parent</artifactId>
-    <version>0.2.0</version>
+    <version>0.3.0</version>
   </parent>
   <artifactId>tidemark-commit-protocol</artifactId>
   <description>The transaction, the direct-write FileSystem and the Hadoop committers.</description>

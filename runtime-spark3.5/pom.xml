@@ -6,7 +6,7 @@
   <parent>
     <groupId>io.tidemark</groupId>
     <artifactId>tidemark-parent</artifactId>
-    <version>0.2.0</version>
+    <version>0.3.0</version>
   </parent>
   <artifactId>tidemark-runtime-spark3.5_2.12</artifactId>
   <description>The jar that users of Spark 3.5, or of Hadoop 3.3, install.</description>

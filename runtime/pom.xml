@@ -6,7 +6,7 @@
   <parent>
     <groupId>io.tidemark</groupId>
     <artifactId>tidemark-parent</artifactId>
-    <version>0.2.0</version>
+    <version>0.3.0</version>
   </parent>
   <artifactId>tidemark-runtime</artifactId>
   <description>The jar that users of Spark 4 install, and the archive of the command.</description>

@@ -6,7 +6,7 @@
   <parent>
     <groupId>io.tidemark</groupId>
     <artifactId>tidemark-parent</artifactId>
-    <version>0.2.0</version>
+    <version>0.3.0</version>
   </parent>
   <artifactId>tidemark-vacuum</artifactId>
   <description>Vacuum and purge, as actions.</description>
