@@ -1,13 +1,16 @@
 import json
 import os
+from urllib.parse import urlsplit
 
 import duckdb
+import fsspec
 import polars
 import pyarrow as pa
 import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 import pytest
 import tidemark
+from fsspec.implementations.memory import MemoryFileSystem
 from pyarrow import csv
 from tidemark._identity import crc32c
 from tidemark._store import Store
@@ -153,3 +156,63 @@ def test_a_directory_that_another_log_governs_is_refused(
         with pytest.raises(ValueError, match=f"t/{log}"):
             function(tmp_path / read)
     assert tidemark.files(tmp_path / "plain") == [str(tmp_path / "plain/a.parquet")]
+
+
+@pytest.mark.parametrize("read", ["", "t", "t/data", "t/data/p=1", "t/data/0110/p=1"])
+@pytest.mark.parametrize("version", ["v3.metadata.json", f"00001-{UUID}.gz.metadata.json"])
+def test_an_iceberg_table_is_refused(read, version, tmp_path, put):
+    put({f"t/metadata/{version}": "{}", "t/data/p=1/a": "stale", "t/data/0110/p=1/a": "stale"})
+    put({"plain/metadata/notes.json": "{}", "plain/data/a": "data"})
+    put({f"plain/_iceberg/metadata/{version}": "{}"})
+
+    with pytest.raises(ValueError, match=r"t/metadata.*Iceberg"):
+        tidemark.files(tmp_path / read)
+    assert len(tidemark.files(tmp_path / "plain")) == 2
+    assert len(tidemark.files(tmp_path / "plain/data")) == 1
+
+
+class HostedStore(MemoryFileSystem):
+    """Like HDFS and ABFS, it keeps the host out of its paths."""
+
+    protocol = "hosted"
+
+    @classmethod
+    def _strip_protocol(cls, path):
+        return urlsplit(path).path.rstrip("/")
+
+
+@pytest.mark.parametrize("top", ["hosted://host:8020/t", "hosted://c@account.example/t/x::y"])
+@pytest.mark.parametrize("slash", ["", "/"])
+def test_urls_are_spelt_as_the_caller_spelt_them(top, slash, monkeypatch):
+    fsspec.register_implementation("hosted", HostedStore, clobber=True)
+    monkeypatch.setattr(HostedStore, "store", {})
+    HostedStore().pipe_file(f"{top}/p=1/a", b"data")
+
+    assert tidemark.files(top + slash) == [f"{top}/p=1/a"]
+
+
+def test_a_name_with_two_colons_is_no_chain(tmp_path, put):
+    put({"x::y/a": parquet(1)})
+
+    assert tidemark.files(tmp_path / "x::y") == [f"{tmp_path}/x::y/a"]
+    assert tidemark.dataset(tmp_path / "x::y").count_rows() == 1
+
+
+@pytest.mark.parametrize(
+    ("path", "cause"),
+    [("", "empty"), ("memory://b" + "/p=1" * 20_000, "1000 levels"), ("x" * 9000, "8000 char")],
+    ids=["empty", "deep", "long"],
+)
+def test_an_empty_or_oversize_path_is_refused(path, cause):
+    with pytest.raises(ValueError, match=cause):
+        tidemark.files(path)
+
+
+def test_links_are_followed_unless_they_form_a_loop(tmp_path, put):
+    put({"t/a/file": "data", "elsewhere/file": "data"})
+    (tmp_path / "t/b").symlink_to(tmp_path / "elsewhere")
+    assert tidemark.files(tmp_path / "t") == [f"{tmp_path}/t/a/file", f"{tmp_path}/t/b/file"]
+
+    (tmp_path / "t/a/loop").symlink_to(tmp_path / "t")
+    with pytest.raises(OSError, match=r"leads back to .*t/a/loop'$"):
+        tidemark.files(tmp_path / "t")

@@ -31,6 +31,10 @@ def parent(path: str) -> str:
     return path.rpartition("/")[0]
 
 
+def name(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
 def child(directory: str, relative: str) -> str:
     return f"{directory}/{relative}" if relative else directory
 

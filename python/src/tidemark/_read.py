@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
+from datetime import tzinfo
 from typing import Any
 
 from tidemark import _other_logs, _snapshot
@@ -13,8 +15,8 @@ def files(
 ) -> list[str]:
     """The committed files of one snapshot of a directory, at any depth and in order.
 
-    Local files come as plain paths, and others as URLs. The path is no glob.
-    `storage_options` go to fsspec. Raises `MarkerError` for a damaged or newer marker.
+    Local files come as plain paths, and others as URLs that begin with `path`. The path is no
+    glob. `storage_options` go to fsspec. Raises `MarkerError` for a damaged or newer marker.
     """
     store, top = Store.of(os.fspath(path), storage_options)
     return [store.url(file.path) for file in _committed(store, top)]
@@ -24,34 +26,29 @@ def dataset(
     path: str | os.PathLike[str],
     format: Any = "parquet",
     storage_options: Mapping[str, Any] | None = None,
+    *,
+    time_zone: tzinfo | None = None,
     **options: Any,
 ) -> Any:
-    """A `pyarrow.dataset.Dataset` of one snapshot, with its Hive partition columns.
+    """A `pyarrow.dataset.Dataset` of one snapshot, with the columns and types that Spark infers.
+
+    It has the columns of all files, and then the partition columns. A timestamp in a partition's
+    name is read in `time_zone`, which is this machine's by default, as it is in Spark.
 
     `format` and the further options, such as `schema`, are those of `pyarrow.dataset.dataset`.
     CSV needs a `pyarrow.dataset.CsvFileFormat`, since nothing in the files says how to read them.
     """
-    import pyarrow.dataset
+    from tidemark import _dataset  # Only this function needs pyarrow.
 
-    if format == "csv":
-        raise ValueError(
-            "Give a pyarrow.dataset.CsvFileFormat that says whether the files have a header, and "
-            "how they escape quotes. By default Spark writes no header and escapes with a "
-            "backslash, so pyarrow's defaults would lose rows and change values."
-        )
+    file_format = _dataset.file_format(format)
     store, top = Store.of(os.fspath(path), storage_options)
-    return pyarrow.dataset.dataset(
-        # Spark writes an empty file for a task without rows, and pyarrow refuses those.
-        [file.path for file in _committed(store, top) if file.size != 0],
-        format=format,
-        filesystem=None if store.is_local else store.fs,
-        **{"partitioning": "hive", "partition_base_dir": top, **options},
-    )
+    # Spark writes an empty file for a task without rows, and pyarrow refuses those.
+    paths = [file.path for file in _committed(store, top) if file.size != 0]
+    return _dataset.of(store, top, paths, file_format, time_zone, options)
 
 
 def _committed(store: Store, top: str) -> list[File]:
-    for log in filter(store.fs.isdir, _other_logs.places_above(top)):
-        _other_logs.refuse(log)
+    _refuse_part_of_another_table(store, top)
     found = _snapshot.take(store, top)
     if not found and not store.fs.isdir(top or "/"):
         where = repr(store.url(top))
@@ -59,3 +56,12 @@ def _committed(store: Store, top: str) -> list[File]:
             raise NotADirectoryError(f"{where} is a file. Give the directory that holds it.")
         raise FileNotFoundError(f"{where} does not exist. Give a directory, not a glob.")
     return found
+
+
+def _refuse_part_of_another_table(store: Store, top: str) -> None:
+    for log in filter(store.fs.isdir, _other_logs.logs_above(top)):
+        _other_logs.check_directory(log)
+    for metadata in _other_logs.iceberg_metadata_above(top):
+        with suppress(PermissionError):  # A user may have access to one partition alone.
+            for file in store.files_in(metadata):
+                _other_logs.check_file(file.path)

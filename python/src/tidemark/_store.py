@@ -1,6 +1,8 @@
 """Listings and reads, never from a cache. Paths have no protocol and no closing slash."""
 
+import errno
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -15,6 +17,12 @@ from tidemark import _names, _other_logs
 UNKNOWN = -1
 
 _THREADS = 32
+_PAGE = 1000
+_LAST_CHARACTER = "\U0010ffff"
+_SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]+)://")
+# HDFS's limits, which are the widest of any store.
+_MAX_PATH_LENGTH = 8000
+_MAX_PATH_DEPTH = 1000
 _FLAT_LISTINGS = {"s3", "gs"}
 # Each of fsspec's stores has its own word for it.
 _TIMES = ("LastModified", "last_modified", "mtime")
@@ -72,30 +80,47 @@ class Listing:
         return [marks for marks in every if marks.started or marks.committed]
 
 
-def in_parallel(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
-    with ThreadPoolExecutor(_THREADS) as threads:
+def in_parallel(work: Callable[[T], R], items: Iterable[T], width: int | None = None) -> list[R]:
+    with ThreadPoolExecutor(width or _THREADS) as threads:
         return list(threads.map(work, items))
 
 
 class Store:
-    def __init__(self, fs: Any) -> None:
+    def __init__(self, fs: Any, top: str = "", top_url: str = "") -> None:
+        """`top_url` is how the caller spelt the path `top`."""
         self.fs = fs
         self.is_local = isinstance(fs, LocalFileSystem)
+        self._top = top
+        self._top_url = top_url
 
     @staticmethod
     def of(url: str, options: Mapping[str, Any] | None) -> tuple["Store", str]:
-        fs, path = fsspec.core.url_to_fs(url, **{**(options or {}), "use_listings_cache": False})
-        return Store(fs), path.rstrip("/")
+        _check_path(url)
+        # fsspec's url_to_fs would take a "::" in a directory's name for a chain of file systems.
+        scheme = _SCHEME.match(url)
+        kind = fsspec.get_filesystem_class(scheme[1] if scheme else "file")
+        settings = {**kind._get_kwargs_from_urls(url), **(options or {})}
+        fs = kind(**{**settings, "use_listings_cache": False})
+        top = fs._strip_protocol(url).rstrip("/")
+        return Store(fs, top, re.sub("(?<![:/])/+$", "", url)), top
 
     def url(self, path: str) -> str:
-        return path if self.is_local else str(self.fs.unstrip_protocol(path))
+        if self.is_local:
+            return path
+        if f"{path}/".startswith(f"{self._top}/"):
+            # fsspec's own URLs lack the host or the account.
+            return self._top_url + path.removeprefix(self._top)
+        return str(self.fs.unstrip_protocol(path))
 
     def tree(self, top: str) -> Listing:
         listing = Listing()
-        protocols = [self.fs.protocol] if isinstance(self.fs.protocol, str) else self.fs.protocol
-        for file in self._flat(top) if _FLAT_LISTINGS & set(protocols) else self._walk(top):
+        for file in self._flat(top) if self._speaks(_FLAT_LISTINGS) else self._walk(top):
+            _other_logs.check_file(file.path)
             listing.add(file)
         return listing
+
+    def files_in(self, directory: str) -> list[File]:
+        return [entry for entry in self._entries(directory) if isinstance(entry, File)]
 
     def stat(self, path: str) -> File | None:
         try:
@@ -113,17 +138,57 @@ class Store:
         except FileNotFoundError:
             return None
 
+    def _speaks(self, protocols: set[str]) -> bool:
+        own = [self.fs.protocol] if isinstance(self.fs.protocol, str) else self.fs.protocol
+        return not protocols.isdisjoint(own)
+
     def _flat(self, top: str) -> Iterator[File]:
-        for path, info in self.fs.find(top, detail=True).items():
-            steps = path.removeprefix(top + "/").split("/")
-            is_below = path.startswith(top + "/") and all(steps) and not path.endswith("_$folder$")
-            if not is_below or info["type"] != "file":
+        for file in self._s3_objects(top) if self._speaks({"s3"}) else self._found(top):
+            steps = file.path.removeprefix(top + "/").split("/")
+            if not file.path.startswith(top + "/") or file.path.endswith("_$folder$"):
                 continue
-            hidden = next((i for i, step in enumerate(steps[:-1]) if _names.is_hidden(step)), None)
-            if hidden is None:
-                yield _described(info)
+            hidden = _hidden_directory(top, file.path)
+            if hidden:
+                _other_logs.check_directory(hidden)
+            elif all(steps):
+                yield file
+
+    def _found(self, top: str) -> Iterator[File]:
+        entries = self.fs.find(top, detail=True).values()
+        return (_described(info) for info in entries if info["type"] == "file")
+
+    def _s3_objects(self, top: str) -> Iterator[File]:
+        """Where a page ends in a hidden tree, such as the receipts of keys, the rest is skipped."""
+        bucket, _, prefix = f"{top}/".partition("/")
+        if ":" in bucket or bucket.endswith("--x-s3"):
+            # Only s3fs can split an access point's name, and a directory bucket is not sorted.
+            yield from self._found(top)
+            return
+        position: dict[str, str] = {}
+        while True:
+            try:
+                page = self.fs.call_s3(
+                    "list_objects_v2",
+                    Bucket=bucket,
+                    Prefix=prefix,
+                    MaxKeys=_PAGE,
+                    **position,
+                    **self.fs.req_kw,
+                )
+            except FileNotFoundError:
+                return
+            path = ""
+            for each in page.get("Contents", []):
+                path = f"{bucket}/{each['Key']}"
+                yield _described({**each, "name": path, "size": each["Size"]})
+            if not page.get("IsTruncated"):
+                return
+            hidden = _hidden_directory(top, path)
+            end = f"{hidden}/{_LAST_CHARACTER}"
+            if hidden and path < end:
+                position = {"StartAfter": end.partition("/")[2]}
             else:
-                _other_logs.refuse("/".join([top, *steps[: hidden + 1]]))
+                position = {"ContinuationToken": page["NextContinuationToken"]}
 
     def _walk(self, top: str) -> Iterator[File]:
         """Unlike fsspec's own walk, it does not skip a directory that it may not read."""
@@ -133,8 +198,11 @@ class Store:
             yield from (entry for entry in found if isinstance(entry, File))
             directories = [entry for entry in found if isinstance(entry, str)]
             for directory in directories:
-                _other_logs.refuse(directory)
-            level = [each for each in directories if not _names.is_hidden(each.rpartition("/")[2])]
+                _other_logs.check_directory(directory)
+            level = [each for each in directories if not _names.is_hidden(_names.name(each))]
+            if self.is_local:
+                for link in filter(os.path.islink, level):
+                    _refuse_loop(link)
 
     def _entries(self, directory: str) -> list[File | str]:
         """Files, and the paths of directories."""
@@ -152,6 +220,29 @@ class Store:
         paths = [f"{directory}/{name}" for name in sorted(names, key=lambda each: each[0] != "_")]
         entries = (path if os.path.isdir(path) else self.stat(path) for path in paths)
         return [entry for entry in entries if entry is not None]
+
+
+def _check_path(url: str) -> None:
+    if not url:
+        raise ValueError("The path is empty. For the current directory, give '.'.")
+    if len(url) > _MAX_PATH_LENGTH or url.count("/") > _MAX_PATH_DEPTH:
+        raise ValueError(
+            f"The path that begins {url[:60]!r} is too long. A path may have "
+            f"{_MAX_PATH_LENGTH} characters and {_MAX_PATH_DEPTH} levels."
+        )
+
+
+def _hidden_directory(top: str, file: str) -> str | None:
+    """The highest hidden directory between the two."""
+    steps = file.removeprefix(top + "/").split("/")[:-1]
+    depth = next((i for i, step in enumerate(steps) if _names.is_hidden(step)), None)
+    return None if depth is None else "/".join([top, *steps[: depth + 1]])
+
+
+def _refuse_loop(link: str) -> None:
+    for above in _names.upwards(_names.parent(link)):
+        if os.path.samefile(link, above or "/"):
+            raise OSError(errno.ELOOP, f"The link leads back to {above or '/'!r}. Remove it", link)
 
 
 def _local(path: str) -> File:
