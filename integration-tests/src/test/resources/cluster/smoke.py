@@ -33,8 +33,12 @@ except Exception as error:  # noqa: BLE001 (classic and Connect sessions raise d
     assert "crash" in str(error), error
 
 # What a killed driver leaves behind.
-(table / "_started_5").write_text('{"version":1,"mode":"append","dir":"","startMs":1}')
-(table / "p=0/_started_5").write_text('{"version":1,"mode":"append","dir":"p=0","startMs":1}')
+(table / "_started_5").write_text(
+    '{"version":1,"mode":"append","dir":"","startMs":1,"atomic":true}'
+)
+(table / "p=0/_started_5").write_text(
+    '{"version":1,"mode":"append","dir":"p=0","startMs":1,"atomic":true}'
+)
 torn = table / "p=0/part-00000-tid-5-00000000-0000-0000-0000-000000000000-0.c000.parquet"
 torn.write_text("PAR1")
 expect(spark.read.parquet(path), range(8))

@@ -134,7 +134,7 @@ enum Mutant {
   DELETE_LOSING_ATTEMPTS("P9", "AfterCommit", "if (attemptsMayBeLost)", "if (false)"),
   CAUTIOUS_OVERWRITE_YIELDS("P8", "Rivals", "checkMayAbort(rivals);", ""),
   CAUTIOUS_VACUUM_WAITS("P8", "Aborter", "isLongSilent || mayAbortAtOnce(status)", "true"),
-  ABORT_BY_THE_WRITERS_PUT("P8", "Aborter", "putsAtomically(status) &&", ""),
+  ABORT_BY_THE_WRITERS_PUT("P8", "Aborter", "statesAtomicPut(heartbeat))", "true)"),
   SILENT_JOB_WAITS_FOR_ABORTS(
       "P4", "Heartbeat", "since != null && !since.hasReached(Lifetimes.DEAD_JOB)", "false"),
   COPIES_RETIRE_APART("P7", "JobFacts", "decisionsByRoot.size() < 2", "true"),

@@ -95,7 +95,7 @@ final class Data {
   }
 
   private static String started(String mode, String directory) {
-    return "{\"version\":1,\"mode\":\"%s\",\"dir\":\"%s\",\"startMs\":1}"
+    return "{\"version\":1,\"mode\":\"%s\",\"dir\":\"%s\",\"startMs\":1,\"atomic\":true}"
         .formatted(mode, directory);
   }
 }

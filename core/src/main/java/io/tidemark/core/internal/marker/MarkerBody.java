@@ -2,7 +2,7 @@ package io.tidemark.core.internal.marker;
 
 /** What a marker says. An {@link Entry} on its own is a local {@code _committed_}. */
 public sealed interface MarkerBody permits Started, CommitRecord, Entry {
-  /** The version of every marker that release 0.1.0 does right by. */
+  /** The version of every marker that needs no feature. */
   int VERSION = 1;
 
   /**

@@ -74,7 +74,7 @@ public final class Names {
     return STAGED + NO_JOB + "_" + random;
   }
 
-  /** A {@link Summary} of the records up to a time. To release 0.1.0 it is a scratch file. */
+  /** A {@link Summary} of the records up to a time. */
   public static String summary(long newestMs) {
     return SUMMARY + newestMs;
   }

@@ -217,20 +217,17 @@ public final class Aborter {
 
   /** If either the job's put or ours is not atomic, the later record could replace the earlier. */
   private boolean mayAbortAtOnce(JobStatus status) throws IOException {
-    return putsAtomically(status) && hasAtomicPut(status.job().root());
+    FileInfo heartbeat = status.heartbeat();
+    // A foreign job has no heartbeat, and does not say.
+    return (heartbeat == null || statesAtomicPut(heartbeat)) && hasAtomicPut(status.job().root());
   }
 
-  private boolean putsAtomically(JobStatus status) throws IOException {
-    FileInfo heartbeat = status.heartbeat();
-    if (heartbeat == null) {
-      return true; // A foreign job does not say.
-    }
-    Started.Put put =
-        storage.ledger().readStarted(heartbeat).map(Started::put).orElse(Started.Put.NOT_ATOMIC);
-    // Release 0.1.0 does not say. Its put is atomic on these stores with every Hadoop.
-    return put == Started.Put.UNSTATED
-        ? Locations.isDiskOrHdfs(heartbeat.location())
-        : put == Started.Put.ATOMIC;
+  private boolean statesAtomicPut(FileInfo heartbeat) throws IOException {
+    return storage
+        .ledger()
+        .readStarted(heartbeat)
+        .filter(started -> started.put() == Started.Put.ATOMIC)
+        .isPresent();
   }
 
   private boolean hasAtomicPut(String directory) throws IOException {
