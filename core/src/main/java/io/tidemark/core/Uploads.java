@@ -30,6 +30,11 @@ public interface Uploads {
     public abstract void cancel() throws IOException;
   }
 
+  /** False if a setting forbids new uploads. Those of others can still be listed and cancelled. */
+  default boolean canStart() {
+    return true;
+  }
+
   Output start(String location) throws IOException;
 
   /**

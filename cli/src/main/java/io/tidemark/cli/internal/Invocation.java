@@ -22,7 +22,7 @@ final class Invocation {
     this.conf = conf;
     this.terminal = terminal;
     this.wantsJson = wantsJson;
-    this.progress = new Progress(FileIOs.load(conf));
+    this.progress = new Progress(FileIOs.forWriting(FileIOs.load(conf), conf));
     this.storage = new Storage(progress, Environment.system());
   }
 

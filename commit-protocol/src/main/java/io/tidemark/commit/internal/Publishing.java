@@ -1,5 +1,6 @@
 package io.tidemark.commit.internal;
 
+import io.tidemark.core.Uploads;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Settings;
 import io.tidemark.core.internal.Storage;
@@ -21,7 +22,7 @@ public enum Publishing {
     if (!job.label().publishesAtCommit()) {
       return AT_WRITE;
     }
-    if (storage.io().uploads(directory).isPresent()) {
+    if (storage.io().uploads(directory).filter(Uploads::canStart).isPresent()) {
       return BY_UPLOAD;
     }
     if (storage.io().hasCheapRename(directory)) {
@@ -29,7 +30,7 @@ public enum Publishing {
     }
     throw new IOException(
         Text.printable(
-            ("%1$s=commit needs unfinished uploads (S3A, without client-side encryption) or a cheap rename (disk, HDFS,"
+            ("%1$s=commit needs unfinished uploads (S3A, with fs.s3a.multipart.uploads.enabled and without client-side encryption) or a cheap rename (disk, HDFS,"
                     + " ABFS with a hierarchical namespace), and %2$s has neither at %3$s. Set %1$s=write.")
                 .formatted(Settings.PUBLISH, storage.ioClass().getSimpleName(), directory)));
   }

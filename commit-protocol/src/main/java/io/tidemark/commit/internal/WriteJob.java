@@ -76,6 +76,9 @@ public final class WriteJob {
     JobSpec wanted = request.spec(storage.environment().wallMs());
     Publishing.of(
         storage, wanted, wanted.output()); // A store that cannot do it is refused before any write.
+    for (String tree : operation.trees()) {
+      Publishing.of(storage, wanted, tree);
+    }
     JobSpec spec = markRoot(storage, wanted);
     Collection<String> places =
         operation instanceof Operation.Swap swap ? swap.directories() : operation.trees();

@@ -9,6 +9,11 @@ import java.util.List;
 /** Makes each request in one of its store's {@link RequestSlots}, but for those that carry data. */
 record BoundedUploads(Uploads uploads) implements Uploads {
   @Override
+  public boolean canStart() {
+    return uploads.canStart();
+  }
+
+  @Override
   public Output start(String location) throws IOException {
     return uploads.start(location);
   }

@@ -38,6 +38,11 @@ public final class FileIOs {
     return loadChecked(conf);
   }
 
+  /** What {@link #load} has returned for this configuration, made fit to write with. */
+  public static FileIO forWriting(FileIO loaded, Configuration conf) {
+    return loaded instanceof HadoopFileIO ? loaded : new NamedFileIO(loaded, conf);
+  }
+
   static FileIO loadChecked(Configuration conf) {
     String name = SettingKeys.trimmed(conf, IMPL);
     if (name.isEmpty() || name.equals(HadoopFileIO.class.getName())) {

@@ -27,7 +27,8 @@ public final class Storage {
   private Storage(
       FileIO io, Environment environment, MarkerCache cache, RootMarkers.Memory crowds) {
     this.io = environment.bound(io);
-    this.ioClass = (io instanceof BoundedFileIO bounded ? bounded.delegate() : io).getClass();
+    FileIO unbounded = io instanceof BoundedFileIO bounded ? bounded.delegate() : io;
+    this.ioClass = (unbounded instanceof NamedFileIO named ? named.delegate() : unbounded).getClass();
     this.environment = environment;
     this.parallel = new Parallel(environment);
     this.ledger = new Ledger(this.io, environment, cache);
@@ -43,7 +44,7 @@ public final class Storage {
   /** The same without a look at every setting, which the task's driver has had. */
   public static Storage ofTask(Configuration conf) {
     return new Storage(
-        FileIOs.loadChecked(conf),
+        FileIOs.forWriting(FileIOs.loadChecked(conf), conf),
         Environment.system(),
         MarkerCache.SHARED,
         RootMarkers.Memory.SHARED);

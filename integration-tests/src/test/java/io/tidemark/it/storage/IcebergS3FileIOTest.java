@@ -57,7 +57,7 @@ class IcebergS3FileIOTest extends FileIOContract {
     }
   }
 
-  private static Map<String, String> settings(String className) {
+  static Map<String, String> settings(String className) {
     return Map.of(
         "tidemark.io-impl", className,
         "tidemark.io.s3.client-factory-impl", Clients.class.getName(),

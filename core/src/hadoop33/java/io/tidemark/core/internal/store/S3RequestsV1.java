@@ -1,5 +1,7 @@
 package io.tidemark.core.internal.store;
 
+import java.util.Optional;
+import java.net.URI;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
@@ -214,6 +216,12 @@ public final class S3RequestsV1 implements S3Requests {
     } catch (AccessDeniedException e) {
       throw Denials.judge(path.toString(), e);
     }
+  }
+
+  /** This SDK tells it only in an object's URL. No host can have that bucket's name in its own. */
+  @Override
+  public Optional<URI> endpoint() {
+    return Optional.of(URI.create(client.getUrl("_", "_").toString()).resolve("/"));
   }
 
   @Override

@@ -5,7 +5,11 @@ final class Classes {
   private Classes() {}
 
   static boolean isA(Object object, String className) {
-    for (Class<?> type = object.getClass(); type != null; type = type.getSuperclass()) {
+    return isKindOf(object.getClass(), className);
+  }
+
+  static boolean isKindOf(Class<?> subclass, String className) {
+    for (Class<?> type = subclass; type != null; type = type.getSuperclass()) {
       if (type.getName().equals(className)) {
         return true;
       }

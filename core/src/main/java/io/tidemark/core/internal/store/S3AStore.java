@@ -48,7 +48,7 @@ final class S3AStore extends HadoopStore {
     this.deletes = bulkDeletesIfPossible(fs, requests);
   }
 
-  private static @Nullable S3Requests clientIfPossible(FileSystem fs) {
+  static @Nullable S3Requests clientIfPossible(FileSystem fs) {
     try {
       return VersionInfo.getVersion().startsWith("3.3.")
           ? ServiceLoader.load(S3Requests.OfHadoop33.class, S3AStore.class.getClassLoader())

@@ -16,7 +16,7 @@ import org.slf4j.LoggerFactory;
  * @param name the same for file systems that reach the same server
  * @param isAmazon true only where that is certain
  */
-record S3Endpoint(String name, boolean isAmazon) {
+public record S3Endpoint(String name, boolean isAmazon) {
   private static final Logger LOG = LoggerFactory.getLogger(S3Endpoint.class);
   private static final String REGION = "[a-z]{2}(-[a-z]+)+-\\d+";
 
@@ -29,15 +29,14 @@ record S3Endpoint(String name, boolean isAmazon) {
               .formatted(REGION));
 
   /** Asks the client, since the SDK also takes endpoints from variables, properties and files. */
-  static S3Endpoint of(FileSystem fs) {
+  public static S3Endpoint of(FileSystem fs) {
+    S3Requests client = S3AStore.clientIfPossible(fs);
     String configured = fs.getConf().getTrimmed("fs.s3a.endpoint", "");
+    if (client == null) {
+      return new S3Endpoint(configured, false);
+    }
     try {
-      Optional<URI> used =
-          ((S3AFileSystem) fs)
-              .getS3AInternals()
-              .getAmazonS3Client("Tidemark asks for the endpoint")
-              .serviceClientConfiguration()
-              .endpointOverride();
+      Optional<URI> used = client.endpoint();
       String usual = DefaultS3ClientFactory.class.getName();
       boolean isUsualClient =
           fs.getConf().getTrimmed("fs.s3a.s3.client.factory.impl", usual).equals(usual);

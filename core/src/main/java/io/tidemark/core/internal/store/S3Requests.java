@@ -1,5 +1,7 @@
 package io.tidemark.core.internal.store;
 
+import java.util.Optional;
+import java.net.URI;
 import io.tidemark.core.FileInfo;
 import java.io.IOException;
 import java.io.InputStream;
@@ -55,6 +57,9 @@ public interface S3Requests {
 
   /** The whole object with no HEAD before it, or null if the caller should try S3A's own stream. */
   @Nullable InputStream get(Path path) throws IOException;
+
+  /** Where the client sends its requests. Empty if the SDK chooses one of Amazon's endpoints. */
+  Optional<URI> endpoint();
 
   /** Passes on the key and the id of each unfinished upload. */
   void listUploads(String prefix, BiConsumer<String, String> consumer) throws IOException;

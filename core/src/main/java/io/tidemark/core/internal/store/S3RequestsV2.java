@@ -1,5 +1,7 @@
 package io.tidemark.core.internal.store;
 
+import java.util.Optional;
+import java.net.URI;
 import io.tidemark.core.FileInfo;
 import java.io.FileNotFoundException;
 import java.io.FilterInputStream;
@@ -159,6 +161,11 @@ final class S3RequestsV2 implements S3Requests {
                   error -> error.code(),
                   (one, other) -> one));
     }
+  }
+
+  @Override
+  public Optional<URI> endpoint() {
+    return client.serviceClientConfiguration().endpointOverride();
   }
 
   @Override

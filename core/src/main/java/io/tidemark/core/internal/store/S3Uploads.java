@@ -41,7 +41,7 @@ final class S3Uploads implements Uploads {
     this.fs = fs;
   }
 
-  /** Not with client-side encryption, nor if multipart uploads are turned off. */
+  /** Not with client-side encryption. */
   static boolean suits(FileSystem fs) throws IOException {
     return fs.hasPathCapability(new Path("/"), CommonPathCapabilities.FS_MULTIPART_UPLOADER);
   }
@@ -51,6 +51,12 @@ final class S3Uploads implements Uploads {
             Stream.of(upload.toByteArray()), parts.stream().map(PartHandle::toByteArray))
         .map(Base64.getEncoder()::encodeToString)
         .collect(joining(SEPARATOR));
+  }
+
+  /** S3A claims to have an uploader whatever this says, and fails when an upload starts. */
+  @Override
+  public boolean canStart() {
+    return fs.getConf().getBoolean("fs.s3a.multipart.uploads.enabled", true);
   }
 
   @Override
