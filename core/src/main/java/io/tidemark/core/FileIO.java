@@ -1,5 +1,6 @@
 package io.tidemark.core;
 
+import java.util.function.Predicate;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
@@ -88,6 +89,15 @@ public interface FileIO extends Closeable {
   }
 
   /**
+   * The same for a caller that wants nothing below the directories whose names pass a test. A store
+   * may leave that out, but must still pass each such directory, or something below it.
+   */
+  default void listPrefix(String directory, Predicate<String> unwanted, Consumer<FileInfo> consumer)
+      throws IOException {
+    listPrefix(directory, consumer);
+  }
+
+  /**
    * As {@link #listPrefix}, for just the entries whose names begin with a text, and all below
    * those. What lies below any one directory must be passed without a break. The consumer may end
    * the listing by throwing, so pages should be fetched as they are needed.
@@ -97,6 +107,13 @@ public interface FileIO extends Closeable {
   default boolean listRange(String directory, String start, Consumer<FileInfo> consumer)
       throws IOException {
     return false;
+  }
+
+  /** The same with unwanted directories, as in {@link #listPrefix(String, Predicate, Consumer)}. */
+  default boolean listRange(
+      String directory, String start, Predicate<String> unwanted, Consumer<FileInfo> consumer)
+      throws IOException {
+    return listRange(directory, start, consumer);
   }
 
   /**

@@ -1,5 +1,6 @@
 package io.tidemark.core;
 
+import java.util.function.Predicate;
 import io.tidemark.core.internal.FileHandles;
 import io.tidemark.core.internal.store.Stores;
 import java.io.IOException;
@@ -97,6 +98,19 @@ public final class HadoopFileIO implements FileIO, Configurable {
   public boolean listRange(String directory, String start, Consumer<FileInfo> consumer)
       throws IOException {
     return stores().call(directory, store -> store.listRange(directory, start, consumer));
+  }
+
+  @Override
+  public void listPrefix(String directory, Predicate<String> unwanted, Consumer<FileInfo> consumer)
+      throws IOException {
+    stores().run(directory, store -> store.listPrefix(directory, unwanted, consumer));
+  }
+
+  @Override
+  public boolean listRange(
+      String directory, String start, Predicate<String> unwanted, Consumer<FileInfo> consumer)
+      throws IOException {
+    return stores().call(directory, store -> store.listRange(directory, start, unwanted, consumer));
   }
 
   @Override

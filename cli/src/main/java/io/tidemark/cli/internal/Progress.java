@@ -1,5 +1,6 @@
 package io.tidemark.cli.internal;
 
+import java.util.function.Predicate;
 import io.tidemark.core.FileIO;
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.Environment;
@@ -49,6 +50,12 @@ final class Progress extends ForwardingFileIO {
   @Override
   public void listPrefix(String directory, Consumer<FileInfo> consumer) throws IOException {
     super.listPrefix(directory, consumer.andThen(entry -> listed.increment()));
+  }
+
+  @Override
+  public void listPrefix(String directory, Predicate<String> unwanted, Consumer<FileInfo> consumer)
+      throws IOException {
+    super.listPrefix(directory, unwanted, consumer.andThen(entry -> listed.increment()));
   }
 
   @Override

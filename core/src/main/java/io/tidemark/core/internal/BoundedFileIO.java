@@ -1,5 +1,6 @@
 package io.tidemark.core.internal;
 
+import java.util.function.Predicate;
 import io.tidemark.core.FileIO;
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.InputFile;
@@ -111,6 +112,23 @@ final class BoundedFileIO extends ForwardingFileIO {
     try (Slot ignored = RequestSlots.take(directory)) {
       return super.listRange(directory, start, consumer);
     }
+  }
+
+  @Override
+  public void listPrefix(String directory, Predicate<String> unwanted, Consumer<FileInfo> consumer)
+      throws IOException {
+    try (Slot ignored = RequestSlots.take(directory)) {
+super.listPrefix(directory, unwanted, consumer);
+}
+  }
+
+  @Override
+  public boolean listRange(
+      String directory, String start, Predicate<String> unwanted, Consumer<FileInfo> consumer)
+      throws IOException {
+    try (Slot ignored = RequestSlots.take(directory)) {
+return super.listRange(directory, start, unwanted, consumer);
+}
   }
 
   @Override

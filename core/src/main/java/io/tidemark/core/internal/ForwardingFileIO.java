@@ -1,5 +1,6 @@
 package io.tidemark.core.internal;
 
+import java.util.function.Predicate;
 import io.tidemark.core.FileIO;
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.InputFile;
@@ -78,6 +79,19 @@ public abstract class ForwardingFileIO implements FileIO {
   public boolean listRange(String directory, String start, Consumer<FileInfo> consumer)
       throws IOException {
     return delegate.listRange(directory, start, consumer);
+  }
+
+  @Override
+  public void listPrefix(String directory, Predicate<String> unwanted, Consumer<FileInfo> consumer)
+      throws IOException {
+    delegate.listPrefix(directory, unwanted, consumer);
+  }
+
+  @Override
+  public boolean listRange(
+      String directory, String start, Predicate<String> unwanted, Consumer<FileInfo> consumer)
+      throws IOException {
+    return delegate.listRange(directory, start, unwanted, consumer);
   }
 
   @Override

@@ -30,8 +30,8 @@ import software.amazon.awssdk.services.s3.S3AsyncClient;
 import software.amazon.awssdk.services.s3.S3Client;
 
 /** Iceberg's S3FileIO on MinIO. */
-class IcebergS3FileIOTest extends FileIOContract {
-  static final String S3_FILE_IO = "org.apache.iceberg.aws.s3.S3FileIO";
+public class IcebergS3FileIOTest extends FileIOContract {
+  public static final String S3_FILE_IO = "org.apache.iceberg.aws.s3.S3FileIO";
 
   private final TestDir dir = TestStore.S3.newDir();
 
@@ -57,7 +57,7 @@ class IcebergS3FileIOTest extends FileIOContract {
     }
   }
 
-  static Map<String, String> settings(String className) {
+  public static Map<String, String> settings(String className) {
     return Map.of(
         "tidemark.io-impl", className,
         "tidemark.io.s3.client-factory-impl", Clients.class.getName(),

@@ -1,5 +1,10 @@
 package io.tidemark.it.storage;
 
+import java.util.stream.IntStream;
+import java.util.ArrayList;
+import java.util.List;
+import io.tidemark.it.fixtures.RequestLog;
+import io.tidemark.it.fixtures.TestDir;
 import io.tidemark.core.internal.store.S3Endpoint;
 import io.tidemark.it.fixtures.Minio;
 import org.junit.jupiter.api.Test;
@@ -34,5 +39,32 @@ class S3AFileIOTest extends FileIOContract {
       assertThat(endpoint.name()).contains("[" + Minio.proxy().endpoint());
       assertThat(endpoint.isAmazon()).isFalse();
     }
+  }
+
+  /** Each Hadoop's client is told in its own way where to go on. */
+  @Test
+  void anUnwantedTreeCostsOneRequest() throws IOException {
+    TestDir dir = TestStore.S3.newDir();
+    dir.putEmpty(IntStream.range(0, 50).mapToObj(i -> "_x/" + i + "/a").toList());
+    dir.putEmpty(List.of("A", "_x0", "_x=1/a", "b/_x", "b/c"));
+    Configuration conf = TestStore.S3.conf();
+    conf.setBoolean("fs.s3a.impl.disable.cache", true);
+    conf.setInt("fs.s3a.paging.maximum", 10);
+    List<String> names = new ArrayList<>();
+
+    try (FileIO io = new HadoopFileIO(conf)) {
+      io.hasFlatListing(dir.location()); // Hadoop 3.3 may look at the bucket when it connects.
+      try (RequestLog log = dir.record()) {
+        io.listPrefix(
+            dir.location(),
+            "_x"::equals,
+            file -> names.add(file.location().substring(dir.location().length() + 1)));
+        assertThat(log.count()).isEqualTo(2);
+      }
+    }
+    assertThat(names)
+        .hasSize(14)
+        .filteredOn(name -> !name.startsWith("_x/"))
+        .containsExactly("A", "_x0", "_x=1/a", "b/_x", "b/c");
   }
 }

@@ -1,5 +1,7 @@
 package io.tidemark.core.internal.store;
 
+import io.tidemark.core.internal.store.KeyListing.Position;
+import java.util.function.Predicate;
 import java.util.Optional;
 import java.net.URI;
 import static java.util.Objects.requireNonNull;
@@ -36,7 +38,6 @@ import org.apache.hadoop.fs.s3a.S3ARetryPolicy;
 import org.apache.hadoop.fs.s3a.api.RequestFactory;
 import org.apache.hadoop.fs.store.audit.AuditSpan;
 import org.apache.hadoop.util.functional.CallableRaisingIOE;
-import org.jspecify.annotations.Nullable;
 
 /** Through the first version of the AWS SDK, which S3A has in Hadoop 3.3. */
 public final class S3RequestsV1 implements S3Requests {
@@ -78,30 +79,23 @@ public final class S3RequestsV1 implements S3Requests {
   }
 
   @Override
-  public boolean list(String directory, String start, boolean deep, Consumer<FileInfo> consumer)
+  public boolean list(String directory, String start, boolean deep, Predicate<String> unwanted, Consumer<FileInfo> consumer)
       throws IOException {
     String base = prefixOf(directory);
-    String token = null;
-    do {
-      ListObjectsV2Result page = page(directory, base + start, deep, token);
+    KeyListing listing = new KeyListing(directory, base, unwanted, consumer);
+    Position at = Position.START;
+    while (true) {
+      ListObjectsV2Result page = page(directory, base + start, deep, at);
       for (S3ObjectSummary object : page.getObjectSummaries()) {
-        StorePaths.passKey(
-            directory,
-            object.getKey().substring(base.length()),
-            object.getSize(),
-            object.getLastModified().toInstant().toEpochMilli(),
-            consumer);
+        listing.passObject(
+            object.getKey(), object.getSize(), object.getLastModified().toInstant().toEpochMilli());
       }
-      page.getCommonPrefixes()
-          .forEach(
-              prefix ->
-                  StorePaths.passKey(directory, prefix.substring(base.length()), 0, 0, consumer));
-      token = page.isTruncated() ? page.getNextContinuationToken() : null;
-      if (page.isTruncated() && token == null) {
-        throw new IOException("The listing of " + directory + " broke off with no way to go on");
+      page.getCommonPrefixes().forEach(listing::passCommonPrefix);
+      if (!page.isTruncated()) {
+        return true;
       }
-    } while (token != null);
-    return true;
+      at = listing.next(page.getNextContinuationToken());
+    }
   }
 
   @Override
@@ -164,7 +158,7 @@ public final class S3RequestsV1 implements S3Requests {
   @Override
   public boolean deletePlaceholder(String directory) throws IOException {
     String key = prefixOf(directory);
-    ListObjectsV2Result below = page(directory, key, false, null);
+    ListObjectsV2Result below = page(directory, key, false, Position.START);
     return below.getCommonPrefixes().isEmpty()
         && below.getObjectSummaries().stream()
             .map(S3ObjectSummary::getKey)
@@ -239,7 +233,7 @@ public final class S3RequestsV1 implements S3Requests {
   }
 
   private ListObjectsV2Result page(
-      String directory, String prefix, boolean deep, @Nullable String token) throws IOException {
+      String directory, String prefix, boolean deep, Position at) throws IOException {
     return send(
         "op_list_status",
         directory,
@@ -247,7 +241,8 @@ public final class S3RequestsV1 implements S3Requests {
             client.listObjectsV2(
                 requests
                     .newListObjectsV2Request(prefix, deep ? null : "/", pageSize)
-                    .withContinuationToken(token)));
+                    .withContinuationToken(at.token())
+.withStartAfter(at.after())));
   }
 
   private <T> T send(String operation, String location, CallableRaisingIOE<T> request)

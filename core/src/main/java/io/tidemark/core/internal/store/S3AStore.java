@@ -1,5 +1,6 @@
 package io.tidemark.core.internal.store;
 
+import java.util.function.Predicate;
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.SeekableInputStream;
 import io.tidemark.core.Uploads;
@@ -118,7 +119,7 @@ final class S3AStore extends HadoopStore {
   @Override
   public List<FileInfo> listDirectory(String directory) throws IOException {
     List<FileInfo> entries = new ArrayList<>();
-    return listed(directory, "", false, entries::add) ? entries : super.listDirectory(directory);
+    return listed(directory, "", false, name -> false, entries::add) ? entries : super.listDirectory(directory);
   }
 
   @Override
@@ -129,7 +130,7 @@ final class S3AStore extends HadoopStore {
   @Override
   public List<FileInfo> listMarkers(String directory, String start) throws IOException {
     List<FileInfo> entries = new ArrayList<>();
-    return listed(directory, start, false, entries::add)
+    return listed(directory, start, false, name -> false, entries::add)
         ? entries
         : super.listMarkers(directory).stream()
             .filter(entry -> entry.name().startsWith(start))
@@ -139,7 +140,14 @@ final class S3AStore extends HadoopStore {
   @Override
   public boolean listRange(String directory, String start, Consumer<FileInfo> consumer)
       throws IOException {
-    return listed(directory, start, true, consumer);
+    return listRange(directory, start, name -> false, consumer);
+  }
+
+  @Override
+  public boolean listRange(
+      String directory, String start, Predicate<String> unwanted, Consumer<FileInfo> consumer)
+      throws IOException {
+    return listed(directory, start, true, unwanted, consumer);
   }
 
   @Override
@@ -149,7 +157,13 @@ final class S3AStore extends HadoopStore {
 
   @Override
   public void listPrefix(String directory, Consumer<FileInfo> consumer) throws IOException {
-    if (listed(directory, "", true, consumer)) {
+    listPrefix(directory, name -> false, consumer);
+  }
+
+  @Override
+  public void listPrefix(String directory, Predicate<String> unwanted, Consumer<FileInfo> consumer)
+      throws IOException {
+    if (listed(directory, "", true, unwanted, consumer)) {
       return;
     }
     Path path = path(directory);
@@ -169,9 +183,9 @@ final class S3AStore extends HadoopStore {
     }
   }
 
-  private boolean listed(String directory, String start, boolean deep, Consumer<FileInfo> consumer)
+  private boolean listed(String directory, String start, boolean deep, Predicate<String> unwanted, Consumer<FileInfo> consumer)
       throws IOException {
-    return requests != null && requests.list(directory, start, deep, consumer);
+    return requests != null && requests.list(directory, start, deep, unwanted, consumer);
   }
 
   @Override

@@ -1,5 +1,6 @@
 package io.tidemark.core.internal.store;
 
+import java.util.function.Predicate;
 import java.util.Optional;
 import java.net.URI;
 import io.tidemark.core.FileInfo;
@@ -30,9 +31,10 @@ public interface S3Requests {
   /**
    * Lists the entries whose names begin with {@code start}.
    *
+   * @param unwanted tests the names of directories whose trees may be left out
    * @return false, having passed nothing on, if the caller should try S3A's own listing
    */
-  boolean list(String directory, String start, boolean deep, Consumer<FileInfo> consumer)
+  boolean list(String directory, String start, boolean deep, Predicate<String> unwanted, Consumer<FileInfo> consumer)
       throws IOException;
 
   /**

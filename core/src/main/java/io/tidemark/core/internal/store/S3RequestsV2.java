@@ -1,5 +1,7 @@
 package io.tidemark.core.internal.store;
 
+import io.tidemark.core.internal.store.KeyListing.Position;
+import java.util.function.Predicate;
 import java.util.Optional;
 import java.net.URI;
 import io.tidemark.core.FileInfo;
@@ -59,13 +61,13 @@ final class S3RequestsV2 implements S3Requests {
   }
 
   @Override
-  public boolean list(String directory, String start, boolean deep, Consumer<FileInfo> consumer)
+  public boolean list(String directory, String start, boolean deep, Predicate<String> unwanted, Consumer<FileInfo> consumer)
       throws IOException {
     String key = fs.pathToKey(fs.makeQualified(StorePaths.path(directory)));
     String base = key.isEmpty() ? "" : key + "/";
     ListObjectsV2Response page;
     try {
-      page = retries.retry("list", directory, true, () -> page(base + start, deep, null));
+      page = retries.retry("list", directory, true, () -> page(base + start, deep, Position.START));
     } catch (AWSBadRequestException
         | AWSUnsupportedFeatureException
         | UnsupportedRequestException
@@ -76,14 +78,12 @@ final class S3RequestsV2 implements S3Requests {
       LOG.debug("Listing {} through S3A instead", directory, e);
       return false;
     }
-    pass(page, directory, base, consumer);
+    KeyListing listing = new KeyListing(directory, base, unwanted, consumer);
+    pass(page, listing);
     while (Boolean.TRUE.equals(page.isTruncated())) {
-      String token = page.nextContinuationToken();
-      if (token == null) {
-        throw new IOException("The listing of " + directory + " broke off with no way to go on");
-      }
-      page = retries.retry("list", directory, true, () -> page(base + start, deep, token));
-      pass(page, directory, base, consumer);
+      Position next = listing.next(page.nextContinuationToken());
+      page = retries.retry("list", directory, true, () -> page(base + start, deep, next));
+      pass(page, listing);
     }
     return true;
   }
@@ -219,7 +219,7 @@ final class S3RequestsV2 implements S3Requests {
         directory,
         true,
         () -> {
-          ListObjectsV2Response below = page(key, false, null);
+          ListObjectsV2Response below = page(key, false, Position.START);
           if (below.hasCommonPrefixes()
               || !below.contents().stream().map(S3Object::key).toList().equals(List.of(key))) {
             return false;
@@ -231,29 +231,24 @@ final class S3RequestsV2 implements S3Requests {
         });
   }
 
-  private ListObjectsV2Response page(String prefix, boolean deep, @Nullable String token)
+  private ListObjectsV2Response page(String prefix, boolean deep, Position at)
       throws IOException {
     try (AuditSpan ignored = fs.createSpan("op_list_status", prefix, null)) {
       return client.listObjectsV2(
           fs.getRequestFactory()
               .newListObjectsV2RequestBuilder(prefix, deep ? null : "/", pageSize)
-              .continuationToken(token)
+              .continuationToken(at.token())
+.startAfter(at.after())
               .build());
     }
   }
 
-  private static void pass(
-      ListObjectsV2Response page, String directory, String base, Consumer<FileInfo> consumer) {
+  private static void pass(ListObjectsV2Response page, KeyListing listing) {
     for (S3Object object : page.contents()) {
-      StorePaths.passKey(
-          directory,
-          object.key().substring(base.length()),
-          object.size(),
-          object.lastModified().toEpochMilli(),
-          consumer);
+      listing.passObject(object.key(), object.size(), object.lastModified().toEpochMilli());
     }
     for (CommonPrefix prefix : page.commonPrefixes()) {
-      StorePaths.passKey(directory, prefix.prefix().substring(base.length()), 0, 0, consumer);
+      listing.passCommonPrefix(prefix.prefix());
     }
   }
 

@@ -1,5 +1,6 @@
 package io.tidemark.iceberg.internal.io;
 
+import java.util.function.Predicate;
 import io.tidemark.core.FileIO;
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.HadoopFileIO;
@@ -130,7 +131,13 @@ public final class AdaptedFileIO implements FileIO {
 
   @Override
   public void listPrefix(String directory, Consumer<FileInfo> consumer) throws IOException {
-    listings.tree(whole(directory)).forEach(consumer);
+    listPrefix(directory, name -> false, consumer);
+  }
+
+  @Override
+  public void listPrefix(String directory, Predicate<String> unwanted, Consumer<FileInfo> consumer)
+      throws IOException {
+    listings.tree(whole(directory), unwanted, consumer);
   }
 
   @Override
@@ -158,7 +165,7 @@ public final class AdaptedFileIO implements FileIO {
   }
 
   /** By name, since its class needs the AWS SDK. */
-  private static boolean isS3(SupportsPrefixOperations io) {
+  static boolean isS3(SupportsPrefixOperations io) {
     return io.getClass().getName().equals("org.apache.iceberg.aws.s3.S3FileIO");
   }
 

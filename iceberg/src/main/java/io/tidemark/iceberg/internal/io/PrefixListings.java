@@ -1,5 +1,7 @@
 package io.tidemark.iceberg.internal.io;
 
+import java.util.function.Consumer;
+import java.util.function.Predicate;
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.Locations;
 import java.io.FileNotFoundException;
@@ -53,14 +55,27 @@ final class PrefixListings {
             IcebergErrors.checked(location, () -> io.newInputFile(location)).getClass().getName());
   }
 
-  List<FileInfo> tree(String directory) throws IOException {
-    return below(directory, "");
+  private boolean hasS3Client(String location) throws IOException {
+    return AdaptedFileIO.isS3(io) && listsByKey(withSlash(location) + "_");
+  }
+
+  void tree(String directory, Predicate<String> unwanted, Consumer<FileInfo> consumer)
+      throws IOException {
+    if (hasS3Client(directory)) {
+      S3FileIOListings.list(io, directory, "", /* deep= */ true, unwanted, consumer);
+    } else {
+      below(directory, "").forEach(consumer);
+    }
   }
 
   /** One level, and of that only the names with this start. */
   List<FileInfo> level(String directory, String start) throws IOException {
     String prefix = withSlash(directory);
     Set<FileInfo> entries = new LinkedHashSet<>();
+    if (hasS3Client(directory)) {
+      S3FileIOListings.list(io, directory, start, /* deep= */ false, name -> false, entries::add);
+      return List.copyOf(entries);
+    }
     for (FileInfo entry : below(directory, listsByKey(prefix + "_") ? start : "")) {
       if (entry.location().startsWith(start, prefix.length())) {
         int slash = entry.location().indexOf('/', prefix.length());

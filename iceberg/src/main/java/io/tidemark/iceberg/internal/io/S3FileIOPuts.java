@@ -45,13 +45,18 @@ final class S3FileIOPuts {
     }
   }
 
-  private static PutObjectRequest request(S3FileIOProperties settings, String location) {
+  /** Or the access point that stands for it. */
+  static String bucketOf(S3FileIOProperties settings, String location) {
     String top = Locations.top(location);
     String bucket = top.substring(top.indexOf("//") + 2, top.length() - 1);
+    return settings.bucketToAccessPointMapping().getOrDefault(bucket, bucket);
+  }
+
+  private static PutObjectRequest request(S3FileIOProperties settings, String location) {
     PutObjectRequest.Builder request =
         PutObjectRequest.builder()
-            .bucket(settings.bucketToAccessPointMapping().getOrDefault(bucket, bucket))
-            .key(Locations.relative(top, location))
+            .bucket(bucketOf(settings, location))
+            .key(Locations.relative(Locations.top(location), location))
             .acl(settings.acl())
             .storageClass(settings.writeStorageClass())
             .overrideConfiguration(more -> more.putHeader(ConditionalPuts.HEADER, "*"));

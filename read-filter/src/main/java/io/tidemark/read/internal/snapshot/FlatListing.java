@@ -1,5 +1,6 @@
 package io.tidemark.read.internal.snapshot;
 
+import java.util.function.Predicate;
 import io.tidemark.core.FileIO;
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.EndOfListing;
@@ -37,9 +38,9 @@ final class FlatListing {
   }
 
   /** Either passes all names on and returns 0, or passes none and returns where to split. */
-  int listOrChooseDepth(FileIO io) throws IOException {
+  int listOrChooseDepth(FileIO io, Predicate<String> hiddenNames) throws IOException {
     try {
-      io.listPrefix(top, this::accept);
+      io.listPrefix(top, hiddenNames, this::accept);
     } catch (EndOfListing isBetterSplit) {
       return depth;
     }

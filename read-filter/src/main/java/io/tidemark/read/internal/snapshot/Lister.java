@@ -91,7 +91,7 @@ final class Lister {
   }
 
   private void walk(Set<String> tops) throws IOException {
-    Map<String, List<FileInfo>> trees = RangeListing.of(storage, tops);
+    Map<String, List<FileInfo>> trees = RangeListing.of(storage, tops, selection);
     trees.forEach(this::addTree);
     Collection<String> level = tops.stream().filter(top -> !trees.containsKey(top)).toList();
     for (int depth = 0; !level.isEmpty(); depth++) {
@@ -111,7 +111,7 @@ final class Lister {
     if (levelsToSplit == 0 && selection.isRecursive() && io.hasFlatListing(directory)) {
       FlatVisit flat = new FlatVisit(directory);
       levelsToSplit =
-          new FlatListing(directory, storage.environment(), flat::accept).listOrChooseDepth(io);
+          new FlatListing(directory, storage.environment(), flat::accept).listOrChooseDepth(io, selection::hides);
       if (levelsToSplit == 0) {
         return flat.links;
       }

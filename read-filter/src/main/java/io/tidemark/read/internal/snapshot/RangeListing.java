@@ -1,5 +1,6 @@
 package io.tidemark.read.internal.snapshot;
 
+import java.util.function.Predicate;
 import static java.util.stream.Collectors.groupingBy;
 
 import io.tidemark.core.FileIO;
@@ -52,7 +53,7 @@ final class RangeListing {
   }
 
   /** All that lies below some of the directories. The others must be listed one by one. */
-  static Map<String, List<FileInfo>> of(Storage storage, Set<String> directories)
+  static Map<String, List<FileInfo>> of(Storage storage, Set<String> directories, Selection selection)
       throws IOException {
     int least = storage.environment().threshold(MIN_DIRECTORIES);
     if (directories.size() < least) {
@@ -75,7 +76,7 @@ final class RangeListing {
             ranges,
             range ->
                 new RangeListing(storage.environment(), range)
-                    .list(storage.io(), sharedStart(range)))
+                    .list(storage.io(), sharedStart(range), selection))
         .forEach(listed::putAll);
     return listed;
   }
@@ -112,9 +113,11 @@ final class RangeListing {
     return null;
   }
 
-  private Map<String, List<FileInfo>> list(FileIO io, String start) throws IOException {
+  private Map<String, List<FileInfo>> list(FileIO io, String start, Selection selection) throws IOException {
+    // A partition may be selected by its path although its name is hidden.
+    Predicate<String> unwanted = name -> name.indexOf('=') < 0 && selection.hides(name);
     try {
-      if (io.listRange(Locations.parent(start), Locations.name(start), this::accept)) {
+      if (io.listRange(Locations.parent(start), Locations.name(start), unwanted, this::accept)) {
         leaveCurrent();
         wanted.forEach(each -> complete.putIfAbsent(each, List.of()));
       }
