@@ -24,28 +24,33 @@ import java.util.stream.Stream;
 /** Aborts one transaction on a user's word, however lately it showed life. */
 final class AbortById {
   private final Storage storage;
+  private final InventoryTaker inventories;
   private final String id;
   private final String reason;
   private final List<String> warnings = new ArrayList<>();
 
   AbortById(Storage storage, String id, String reason) {
     this.storage = storage;
+    this.inventories =
+ new InventoryTaker(storage, Retention.explicit(Duration.ZERO), /* mayWrite= */ true);
     this.id = id;
     this.reason = reason;
   }
 
   AbortResult in(String location) throws IOException {
     String directory = InventoryTaker.existingDirectory(storage, location);
-    Inventory inventory =
-        new InventoryTaker(storage, Retention.explicit(Duration.ZERO), /* mayWrite= */ true)
-            .ofTrees(List.of(directory));
+    Inventory inventory = inventories.ofMarkers(directory, id);
+    // The job may be that of a table below, or another system's, with a part in each directory.
+    if (inventory.items().stream().allMatch(item -> item.job() instanceof Job.Foreign)) {
+      inventory = inventories.ofTrees(List.of(directory));
+    }
     Aborter aborter = new Aborter(storage, inventory.view().age());
     boolean isAborted = false;
     for (Inventory.Item item : find(inventory, directory)) {
       Aborter.Outcome outcome =
           item.isToBeAborted() ? aborter.abortOrStop(item.job(), reason) : item.ifAborted();
       if (outcome == Aborter.Outcome.STOPPED) {
-        makeRoom(aborter, item);
+        makeRoom(aborter, item.job(), directory);
       }
       isAborted |= isAborted(outcome, item.job());
     }
@@ -71,23 +76,25 @@ final class AbortById {
     return items;
   }
 
-  private void makeRoom(Aborter aborter, Inventory.Item item) throws IOException {
+  private void makeRoom(Aborter aborter, Job job, String directory) throws IOException {
     new Deleter(storage)
         .delete(
-            Stream.concat(item.uncommitted().stream(), item.pending().stream())
+            inventories.ofTrees(List.of(directory)).items().stream()
+                .filter(item -> item.job().id().equals(id) && item.job().root().equals(job.root()))
+                .flatMap(item -> Stream.concat(item.uncommitted().stream(), item.pending().stream()))
                 .map(FileInfo::location)
                 .toList(),
             Result.Reason.UNCOMMITTED,
             List.of());
     try {
-      aborter.complete(item.job(), reason);
+      aborter.complete(job, reason);
     } catch (IOException e) {
       if (!FullStore.caused(e)) {
         throw e;
       }
       warnings.add(
           "The store is still too full for its record. Once there is room, run `tidemark settle %s %s --as aborted`."
-              .formatted(Locations.forPeople(item.job().root()), id));
+              .formatted(Locations.forPeople(job.root()), id));
     }
   }
 

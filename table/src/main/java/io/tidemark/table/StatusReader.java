@@ -93,7 +93,7 @@ final class StatusReader {
   }
 
   /** The directories of a foreign transaction make one entry where they agree. */
-  private List<TransactionStatus> transactions(
+  List<TransactionStatus> transactions(
       Inventory inventory, Map<String, CorruptMarkerException> damaged) throws IOException {
     Map<List<Object>, TransactionStatus> merged = new LinkedHashMap<>();
     for (Map.Entry<String, CorruptMarkerException> each : damaged.entrySet()) {

@@ -14,7 +14,6 @@ import io.tidemark.vacuum.Vacuum;
 import io.tidemark.vacuum.internal.job.InventoryTaker;
 import io.tidemark.vacuum.internal.job.Retention;
 import java.io.IOException;
-import java.util.Comparator;
 import java.util.List;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
@@ -81,14 +80,13 @@ public final class TidemarkTable {
 
   /**
    * Each transaction that still has markers, newest first. {@code tidemark.retain-history} says how
-   * long they stay.
+   * long they stay. For a table it reads only the markers of the top directory, and so leaves out
+   * the jobs of tables that are nested in it.
    *
    * @throws java.io.FileNotFoundException if the directory does not exist
    */
   public List<TransactionStatus> history() throws IOException {
-    return status().transactions().stream()
-        .sorted(Comparator.comparing(TransactionStatus::time).reversed())
-        .toList();
+    return new HistoryReader(storage(), Retention.DEFAULT.withDefaultsFrom(conf), location()).read();
   }
 
   /**

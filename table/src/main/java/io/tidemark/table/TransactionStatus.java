@@ -1,5 +1,6 @@
 package io.tidemark.table;
 
+import java.util.function.Supplier;
 import io.tidemark.core.internal.TransactionKey;
 import io.tidemark.core.internal.marker.CommitNotes;
 import io.tidemark.core.internal.marker.CommitRecord;
@@ -29,12 +30,21 @@ public final class TransactionStatus {
   private final State state;
   private final String mode;
   private final Duration age;
-  private final FileCount files;
-  private final int unpublished;
+  private final Supplier<Counts> counts;
+  private final boolean isCounted;
   private final @Nullable CommitRecord record;
 
   private final Label label;
   private final Instant time;
+
+  /** What only a listing of the table tells. */
+  record Counts(FileCount files, int unpublished) {
+    static final Counts NONE = new Counts(FileCount.NONE, 0);
+
+    Counts plus(Counts other) {
+      return new Counts(files.plus(other.files), unpublished + other.unpublished);
+    }
+  }
 
   TransactionStatus(
       TransactionKey key,
@@ -52,9 +62,21 @@ public final class TransactionStatus {
     this.state = state;
     this.mode = mode;
     this.age = Duration.ofMillis(Math.max(0, ageMs));
-    this.files = files;
-    this.unpublished = unpublished;
+    this.counts = () -> new Counts(files, unpublished);
+    this.isCounted = true;
     this.record = record;
+  }
+
+  private TransactionStatus(TransactionStatus like, Supplier<Counts> counts, boolean isCounted) {
+    this.label = like.label;
+    this.time = like.time;
+    this.key = like.key;
+    this.state = like.state;
+    this.mode = like.mode;
+    this.age = like.age;
+    this.counts = counts;
+    this.isCounted = isCounted;
+    this.record = like.record;
   }
 
   /** As in the names of its markers and files. */
@@ -83,9 +105,13 @@ public final class TransactionStatus {
     return age;
   }
 
-  /** Those of its data files that are in the table. */
+  /**
+   * Those of its data files that are in the table. In a {@link TidemarkTable#history}, the first
+   * call of this or of {@link #unpublishedFiles} may list the table, and so throw {@link
+   * java.io.UncheckedIOException}.
+   */
   public FileCount files() {
-    return files;
+    return counts().files();
   }
 
   /**
@@ -93,7 +119,7 @@ public final class TransactionStatus {
    * names.
    */
   public int unpublishedFiles() {
-    return unpublished;
+    return counts().unpublished();
   }
 
   /** How many files it replaced. */
@@ -153,18 +179,37 @@ public final class TransactionStatus {
   public FileCount added() {
     return record != null && record.isCommitted()
         ? new FileCount(record.addedFiles(), record.addedBytes())
-        : files;
+        : files();
+  }
+
+  /** Whether {@link #added} makes no request. Otherwise it lists a large table. */
+  public boolean isAddedKnown() {
+    return isCounted || hasCommitRecord();
+  }
+
+  boolean hasCommitRecord() {
+    return record != null && record.isCommitted();
+  }
+
+  Counts counts() {
+    return counts.get();
+  }
+
+  /** {@code isCounted} says that the supplier makes no request. */
+  TransactionStatus withCounts(Supplier<Counts> counts, boolean isCounted) {
+    return new TransactionStatus(this, counts, isCounted);
   }
 
   /** Joins two directories of a foreign transaction. */
   TransactionStatus plus(TransactionStatus other) {
+    Counts both = counts().plus(other.counts());
     return new TransactionStatus(
         key,
         state,
         mode,
         Math.min(age.toMillis(), other.age.toMillis()),
-        files.plus(other.files),
-        unpublished + other.unpublished,
+        both.files(),
+        both.unpublished(),
         record,
         label,
         Math.max(time.toEpochMilli(), other.time.toEpochMilli()));

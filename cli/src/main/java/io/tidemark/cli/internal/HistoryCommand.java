@@ -45,7 +45,7 @@ final class HistoryCommand implements Subcommand {
                   Words.of(job.state()),
                   job.operation(),
                   job.rows().isPresent() ? job.rows().getAsLong() : "",
-                  job.added().files(),
+job.isAddedKnown() ? job.added().files() : "",
                   job.replacedFiles(),
                   author(job))
               .stripTrailing());
@@ -73,9 +73,9 @@ final class HistoryCommand implements Subcommand {
         .with("application", orNull(job.application()))
         .with("key", orNull(job.key()))
         .with("rows", job.rows().isPresent() ? job.rows().getAsLong() : null)
-        .with("filesAdded", job.added().files())
+        .with("filesAdded", job.isAddedKnown() ? job.added().files() : null)
         .with("filesRemoved", job.replacedFiles())
-        .with("bytesAdded", job.added().bytes())
+        .with("bytesAdded", job.isAddedKnown() ? job.added().bytes() : null)
         .with("userMetadata", orNull(job.userMetadata()));
   }
 

@@ -1,5 +1,6 @@
 package io.tidemark.commit.internal;
 
+import io.tidemark.core.internal.BoundedListing;
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Storage;

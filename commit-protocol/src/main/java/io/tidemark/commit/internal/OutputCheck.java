@@ -1,5 +1,6 @@
 package io.tidemark.commit.internal;
 
+import io.tidemark.core.internal.BoundedListing;
 import static java.util.stream.Collectors.joining;
 
 import io.tidemark.core.internal.Locations;

@@ -6,6 +6,11 @@ import org.apache.hadoop.fs.Path;
 
 /** Arithmetic on qualified, decoded paths. Only the top of a store ends in a slash. */
 public final class Locations {
+  /** HDFS's limits, which are the widest of any store. */
+  private static final int MAX_LENGTH = 8000;
+
+  private static final int MAX_DEPTH = 1000;
+
   private Locations() {}
 
   public static String qualify(Path path, Configuration conf) throws IOException {
@@ -38,8 +43,26 @@ public final class Locations {
     return normalize(qualified.toString());
   }
 
+  /**
+   * Throws for a path that no store can hold, since much work grows with the square of a path's
+   * depth. A glob's braces may hold many paths, so of those the widest counts.
+   */
+  private static void requireStorable(String location) {
+    if (location.length() <= MAX_DEPTH) {
+      return;
+    }
+    String path = location.substring(Math.min(location.length(), topLength(location) - 1));
+    PathSize size = PathSize.of(path);
+    if (size.characters() > MAX_LENGTH || size.levels() > MAX_DEPTH) {
+      throw new IllegalArgumentException(
+          "The path that begins %s is too long. A path may have %d characters and %d levels."
+              .formatted(Text.printable(location.substring(0, 60)), MAX_LENGTH, MAX_DEPTH));
+    }
+  }
+
   /** Takes a trailing slash off, or puts the one at the top of a store on. */
   public static String normalize(String location) {
+    requireStorable(location);
     int top = topLength(location);
     if (top > location.length()) {
       return location + "/";

@@ -50,6 +50,16 @@ final class Grammar {
     return grammar.takeKeywords();
   }
 
+  /** Refuses the texts on which a parser that backtracks would take too long. */
+  static void checkNesting(String sql, StatementType type) throws Mistake {
+    Grammar grammar = new Grammar(sql, type, false);
+    grammar.text.skipWellNested();
+    grammar.expect(
+        grammar.text.isAtEnd(),
+        "quotes and comments to be closed, and nothing to be nested more than %d deep"
+            .formatted(SqlText.MAX_NESTING));
+  }
+
   /** With {@code doubleQuotesName}, as in standard SQL, "a" is a table and not a path. */
   static Parsed parse(String sql, StatementType type, boolean doubleQuotesName) throws Mistake {
     return new Grammar(sql, type, doubleQuotesName).statement();

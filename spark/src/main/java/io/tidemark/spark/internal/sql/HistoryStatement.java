@@ -92,9 +92,9 @@ record HistoryStatement(String keywords) implements StatementType, SqlAction {
         orNull(job.application()),
         orNull(job.key()),
         job.rows().isPresent() ? job.rows().getAsLong() : null,
-        job.added().files(),
+        job.isAddedKnown() ? job.added().files() : null,
         job.replacedFiles(),
-        job.added().bytes(),
+        job.isAddedKnown() ? job.added().bytes() : null,
         orNull(job.userMetadata()));
   }
 

@@ -6,6 +6,8 @@ import java.util.regex.Pattern;
 
 /** A cursor over SQL that steps over blanks and comments as Spark's lexer does. */
 final class SqlText {
+  static final int MAX_NESTING = 100;
+
   private static final Pattern WORD = Pattern.compile("[\\p{L}\\p{N}_]++");
   private static final Pattern NUMBER =
       Pattern.compile(
@@ -67,16 +69,38 @@ final class SqlText {
    */
   Optional<String> takeUpToTheEnd() {
     int start = position;
-    while (!isAtEnd() && !isAt(position, ';')) {
-      if (takeString('\'')
-          .or(() -> takeString('"'))
-          .or(() -> takeQuotedName('`'))
-          .or(this::takeWord)
-          .isEmpty()) {
-        advanceTo(position + 1);
-      }
+    boolean goesOn = true;
+    while (goesOn && !isAt(position, ';')) {
+      goesOn = takeToken();
     }
     return Optional.of(text.substring(start, position)).filter(rest -> !rest.isEmpty());
+  }
+
+  /**
+   * Goes to the end, or stops at what is never closed or is nested too deeply. That takes one pass,
+   * where Spark's parser may take minutes.
+   */
+  void skipWellNested() {
+    int depth = 0;
+    do {
+      depth = Math.max(0, depth + (isAtOneOf("([") ? 1 : 0) - (isAtOneOf(")]") ? 1 : 0));
+    } while (depth <= MAX_NESTING && takeToken());
+  }
+
+  /** A string, a name, a word or a symbol. False at the end, and at what is never closed. */
+  private boolean takeToken() {
+    if (takeString('\'').or(() -> takeString('"')).or(() -> takeQuotedName('`')).or(this::takeWord).isPresent()) {
+      return true;
+    }
+    if (isAtEnd() || isAtOneOf("'\"`") || text.startsWith("/*", position)) {
+      return false;
+    }
+    advanceTo(position + 1);
+    return true;
+  }
+
+  private boolean isAtOneOf(String symbols) {
+    return !isAtEnd() && symbols.indexOf(text.charAt(position)) >= 0;
   }
 
   Optional<String> takeQuotedName(char quote) {
@@ -123,7 +147,7 @@ final class SqlText {
     }
   }
 
-  /** The end of the blank or comment here. An unclosed comment is none, so it is an error. */
+  /** The end of the blank or comment here. One that is unclosed or too deep is none, and so an error. */
   private int afterBlank() {
     if (isAtEnd()) {
       return position;
@@ -148,7 +172,7 @@ final class SqlText {
 
   private int afterBlockComment() {
     int depth = 0;
-    for (int at = position; at < text.length(); at++) {
+    for (int at = position; at < text.length() && depth <= MAX_NESTING; at++) {
       if (text.startsWith("/*", at)) {
         depth++;
         at++;

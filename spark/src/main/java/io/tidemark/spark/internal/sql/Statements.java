@@ -56,6 +56,12 @@ public final class Statements implements ParserHook {
     if (type == null) {
       return next.plan();
     }
+    String substituted = new VariableSubstitution().substitute(sql);
+    try {
+      Grammar.checkNesting(substituted, type);
+    } catch (Grammar.Mistake mistake) {
+      throw SqlErrors.syntax(substituted, mistake);
+    }
     Optional<LogicalPlan> theirs = attempt(next);
     if (!Enabled.in(session)) {
       return theirs.orElseThrow(
@@ -70,7 +76,6 @@ public final class Statements implements ParserHook {
     if (theirs.filter(plan -> type.leaves(plan, session)).isPresent()) {
       return theirs.get();
     }
-    String substituted = new VariableSubstitution().substitute(sql);
     try {
       return plan(Grammar.parse(substituted, type, SQLConf.get().doubleQuotedIdentifiers()), bind);
     } catch (Grammar.Mistake mistake) {

@@ -1,5 +1,6 @@
 package io.tidemark.vacuum.internal.job;
 
+import java.util.function.Supplier;
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.EngineMetadata;
 import io.tidemark.core.internal.Locations;
@@ -58,7 +59,18 @@ public final class InventoryTaker {
 
   /** Of canonical directories of one store, and all below them. */
   public Inventory ofTrees(List<String> trees) throws IOException {
-    return ofTrees(trees, Set.of());
+    return take(Selection.directories(trees, Selection.Depth.TREE), trees);
+  }
+
+  /** Of one job, by its markers in one canonical directory. It knows none of the job's files. */
+  public Inventory ofMarkers(String directory, String id) throws IOException {
+    return take(Selection.markersOf(directory).onlyJobs(Set.of(id)), List.of(directory));
+  }
+
+  /** As {@link #despiteDamage}, by the markers of one directory. It knows no job's files. */
+  public Inventory ofMarkersDespiteDamage(
+      String directory, Map<String, CorruptMarkerException> damaged) throws IOException {
+    return despiteDamage(() -> Selection.markersOf(directory), directory, Set.of(), damaged);
   }
 
   /**
@@ -69,10 +81,19 @@ public final class InventoryTaker {
   public Inventory despiteDamage(
       String tree, Set<String> ignoredIds, Map<String, CorruptMarkerException> damaged)
       throws IOException {
+    return despiteDamage(() -> Selection.tree(tree), tree, ignoredIds, damaged);
+  }
+
+  private Inventory despiteDamage(
+      Supplier<Selection> selection,
+      String directory,
+      Set<String> ignoredIds,
+      Map<String, CorruptMarkerException> damaged)
+      throws IOException {
     Set<String> ignored = new HashSet<>(ignoredIds);
     while (true) {
       try {
-        return ofTrees(List.of(tree), ignored);
+        return take(selection.get().withoutJobs(ignored), List.of(directory));
       } catch (CorruptMarkerException e) {
         String id = Names.markerId(Locations.name(e.location()));
         if (!e.isDamaged() || !ignored.add(id)) {
@@ -92,11 +113,10 @@ public final class InventoryTaker {
     return selection.withoutLinks().withRecords().snapshot(storage);
   }
 
-  private Inventory ofTrees(List<String> trees, Set<String> ignoredIds) throws IOException {
-    View view =
-        snapshot(Selection.directories(trees, Selection.Depth.TREE).withoutJobs(ignoredIds));
+  private Inventory take(Selection selection, List<String> tops) throws IOException {
+    View view = snapshot(selection);
     OtherTables otherTables = OtherTables.in(view.listing(), storage);
-    otherTables.refuseWithin(trees, storage);
+    otherTables.refuseWithin(tops, storage);
     Optional<String> marked =
         view.listing().directories().stream()
             .filter(each -> !otherTables.contain(each.location()))

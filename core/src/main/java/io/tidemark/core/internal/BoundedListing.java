@@ -1,18 +1,17 @@
-package io.tidemark.commit.internal;
+package io.tidemark.core.internal;
 
 import io.tidemark.core.FileIO;
 import io.tidemark.core.FileInfo;
-import io.tidemark.core.internal.EndOfListing;
 import java.io.IOException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 
 /** A flat listing whose cost does not grow with the table. */
-final class BoundedListing {
+public final class BoundedListing {
   private BoundedListing() {}
 
   /** Passes on at most so many entries from below a directory, and says whether that was all. */
-  static boolean of(FileIO io, String directory, long limit, Consumer<FileInfo> consumer)
+  public static boolean of(FileIO io, String directory, long limit, Consumer<FileInfo> consumer)
       throws IOException {
     AtomicLong count = new AtomicLong();
     try {

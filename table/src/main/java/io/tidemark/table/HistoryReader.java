@@ -1,0 +1,86 @@
+package io.tidemark.table;
+
+import io.tidemark.core.internal.BoundedListing;
+import io.tidemark.core.internal.Locations;
+import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.marker.CorruptMarkerException;
+import io.tidemark.read.internal.snapshot.Job;
+import io.tidemark.vacuum.internal.job.Inventory;
+import io.tidemark.vacuum.internal.job.InventoryTaker;
+import io.tidemark.vacuum.internal.job.Retention;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes one history. Each job of a table has a marker in its root, so the table's files are listed
+ * only for whoever asks how many of them a job has.
+ */
+final class HistoryReader {
+  /** A tree of fewer names is one page, and costs no more than its markers. */
+  private static final int SMALL_TREE = 1000;
+
+  private final Storage storage;
+  private final Retention retention;
+  private final String directory;
+  private @Nullable List<TransactionStatus> counted;
+
+  HistoryReader(Storage storage, Retention retention, String location) throws IOException {
+    this.storage = storage;
+    this.retention = retention;
+    this.directory = InventoryTaker.existingDirectory(storage, location);
+  }
+
+  List<TransactionStatus> read() throws IOException {
+    Optional<List<TransactionStatus>> ofRoot = fromTheRootsMarkers();
+    return (ofRoot.isPresent() ? ofRoot.get() : fromTheTree())
+        .stream().sorted(Comparator.comparing(TransactionStatus::time).reversed()).toList();
+  }
+
+  /** Empty for a partition, a tree of tables, and a table that only another system has marked. */
+  private Optional<List<TransactionStatus>> fromTheRootsMarkers() throws IOException {
+    if (!Locations.isAnchor(directory)) {
+      return Optional.empty();
+    }
+    Map<String, CorruptMarkerException> damaged = new TreeMap<>();
+    Inventory markers =
+        new InventoryTaker(storage, retention, /* mayWrite= */ false)
+            .ofMarkersDespiteDamage(directory, damaged);
+    if (markers.items().stream().allMatch(item -> item.job() instanceof Job.Foreign)) {
+      return Optional.empty();
+    }
+    List<TransactionStatus> jobs =
+        new StatusReader(storage, retention).transactions(markers, damaged);
+    boolean isCounted =
+        !jobs.stream().allMatch(TransactionStatus::hasCommitRecord)
+            && BoundedListing.of(storage.io(), directory, SMALL_TREE, entry -> {});
+    if (isCounted) {
+      fromTheTree();
+    }
+    return Optional.of(
+        jobs.stream().map(job -> job.withCounts(() -> countsOf(job), isCounted)).toList());
+  }
+
+  private synchronized List<TransactionStatus> fromTheTree() throws IOException {
+    if (counted == null) {
+      counted = new StatusReader(storage, retention).read(directory).transactions();
+    }
+    return counted;
+  }
+
+  private TransactionStatus.Counts countsOf(TransactionStatus job) {
+    try {
+      return fromTheTree().stream()
+          .filter(each -> each.id().equals(job.id()) && each.root().equals(job.root()))
+          .map(TransactionStatus::counts)
+          .reduce(TransactionStatus.Counts.NONE, TransactionStatus.Counts::plus);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}
