@@ -1,6 +1,5 @@
 package io.tidemark.core;
 
-import java.util.function.Predicate;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
@@ -11,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /**
  * All that Tidemark needs from a store. Only {@code tidemark.publish=commit} ever renames.

@@ -1,6 +1,5 @@
 package io.tidemark.core;
 
-import java.util.function.Predicate;
 import io.tidemark.core.internal.FileHandles;
 import io.tidemark.core.internal.store.Stores;
 import java.io.IOException;
@@ -9,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.apache.hadoop.conf.Configurable;
 import org.apache.hadoop.conf.Configuration;
 import org.jspecify.annotations.Nullable;

@@ -2,18 +2,18 @@ package io.tidemark.read;
 
 import io.tidemark.core.FileIO;
 import io.tidemark.core.FileInfo;
-import io.tidemark.core.internal.EngineMetadata;
 import io.tidemark.core.internal.Environment;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Storage;
-import io.tidemark.core.internal.TableFormats;
 import io.tidemark.core.internal.Text;
+import io.tidemark.read.internal.snapshot.OtherLogs;
 import io.tidemark.read.internal.snapshot.Selection;
 import io.tidemark.read.internal.snapshot.View;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
@@ -38,27 +38,17 @@ public final class Snapshot {
   private final List<FileInfo> files;
   private final List<String> warnings;
 
-  private Snapshot(View view) {
+  private Snapshot(View view, Set<String> otherLogs) {
     this.files = view.files();
-    List<String> foreign = ofOtherLogs(view);
+    List<String> foreign =
+        otherLogs.stream()
+            .map(
+                "The log %s says which files count, so these may hold rows that were deleted or never committed. Use a reader that knows that log."
+                    ::formatted)
+            .toList();
     foreign.forEach(warning -> Text.warnOnce(LOG, warning));
     this.warnings =
         Stream.concat(view.warnings().stream(), foreign.stream()).map(Text::printable).toList();
-  }
-
-  private static List<String> ofOtherLogs(View view) {
-    return view.listing().directories().stream()
-        .flatMap(directory -> directory.subdirectories().values().stream())
-        .filter(
-            log ->
-                log.name().equals(EngineMetadata.STREAMING_LOG)
-                    || TableFormats.ofDirectory(log.name()).isPresent())
-        .map(
-            log ->
-                "The log %s says which files count, so these may hold rows that were deleted or never committed. Use a reader that knows that log."
-                    .formatted(log.location()))
-        .sorted()
-        .toList();
   }
 
   /**
@@ -87,7 +77,7 @@ public final class Snapshot {
         throw new FileNotFoundException(Text.printable(location) + " does not exist");
       }
     }
-    return new Snapshot(view);
+    return new Snapshot(view, OtherLogs.of(view, locations, storage));
   }
 
   /** Ordered by directory, then by name. */

@@ -6,6 +6,7 @@ import static io.tidemark.core.testing.FakeTable.file;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.marker.CommitRecord;
 import io.tidemark.core.internal.marker.Mode;
 import io.tidemark.core.testing.FakeTable;
@@ -17,6 +18,8 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class SnapshotTest {
   private final FakeTable table = new FakeTable();
@@ -95,6 +98,33 @@ class SnapshotTest {
     assertThatThrownBy(() -> files(at("p=1"), at("p=9")))
         .isInstanceOf(FileNotFoundException.class)
         .hasMessageContaining("p=9 does not exist");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "t/_delta_log/0.json, t/p=1/q=2/a, t/_delta_log",
+    "t/.hoodie/hoodie.properties, t/p=1/q=2/a, t/.hoodie",
+    "t/_spark_metadata/0, t/p=1/q=2/a, t/_spark_metadata",
+    "t/metadata/v3.metadata.json, t/data/p=1/a, t/metadata",
+    "t/metadata/00001-5f37b5f5-6334.gz.metadata.json, t/data/0110/p=1/a, t/metadata",
+    "t/metadata/v1.metadata.json, t/p=1/a, t/metadata"
+  })
+  void anotherSystemsLogIsNoticedFromAnyPartOfItsTable(String sign, String data, String log)
+      throws IOException {
+    table.put(sign, "{}");
+    table.put(data, "stale");
+    table.put("plain/data/p=1/a", "row");
+    table.put("plain/metadata/notes.json", "{}");
+    table.put("plain/_iceberg/metadata/v1.metadata.json", "{}");
+
+    for (String path = at(data); Locations.isWithin(path, ROOT); path = Locations.parent(path)) {
+      assertThat(Snapshot.of(table.io, path).warnings())
+          .as(path)
+          .singleElement()
+          .asString()
+          .contains("The log " + at(log) + " says");
+    }
+    assertThat(Snapshot.of(table.io, at("plain"), at("plain/data/p=1")).warnings()).isEmpty();
   }
 
   @Test

@@ -32,7 +32,7 @@ final class AbortById {
   AbortById(Storage storage, String id, String reason) {
     this.storage = storage;
     this.inventories =
- new InventoryTaker(storage, Retention.explicit(Duration.ZERO), /* mayWrite= */ true);
+        new InventoryTaker(storage, Retention.explicit(Duration.ZERO), /* mayWrite= */ true);
     this.id = id;
     this.reason = reason;
   }
@@ -81,7 +81,8 @@ final class AbortById {
         .delete(
             inventories.ofTrees(List.of(directory)).items().stream()
                 .filter(item -> item.job().id().equals(id) && item.job().root().equals(job.root()))
-                .flatMap(item -> Stream.concat(item.uncommitted().stream(), item.pending().stream()))
+                .flatMap(
+                    item -> Stream.concat(item.uncommitted().stream(), item.pending().stream()))
                 .map(FileInfo::location)
                 .toList(),
             Result.Reason.UNCOMMITTED,

@@ -86,7 +86,8 @@ public final class TidemarkTable {
    * @throws java.io.FileNotFoundException if the directory does not exist
    */
   public List<TransactionStatus> history() throws IOException {
-    return new HistoryReader(storage(), Retention.DEFAULT.withDefaultsFrom(conf), location()).read();
+    return new HistoryReader(storage(), Retention.DEFAULT.withDefaultsFrom(conf), location())
+        .read();
   }
 
   /**

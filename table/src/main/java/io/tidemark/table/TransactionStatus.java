@@ -1,6 +1,5 @@
 package io.tidemark.table;
 
-import java.util.function.Supplier;
 import io.tidemark.core.internal.TransactionKey;
 import io.tidemark.core.internal.marker.CommitNotes;
 import io.tidemark.core.internal.marker.CommitRecord;
@@ -9,6 +8,7 @@ import io.tidemark.core.internal.marker.WriteKey;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.OptionalLong;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** One transaction of a {@link TableStatus}. */

@@ -45,7 +45,7 @@ final class HistoryCommand implements Subcommand {
                   Words.of(job.state()),
                   job.operation(),
                   job.rows().isPresent() ? job.rows().getAsLong() : "",
-job.isAddedKnown() ? job.added().files() : "",
+                  job.isAddedKnown() ? job.added().files() : "",
                   job.replacedFiles(),
                   author(job))
               .stripTrailing());

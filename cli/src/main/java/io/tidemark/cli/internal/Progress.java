@@ -1,6 +1,5 @@
 package io.tidemark.cli.internal;
 
-import java.util.function.Predicate;
 import io.tidemark.core.FileIO;
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.Environment;
@@ -12,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /** A store that counts what it lists and deletes, for a line on the terminal during long work. */
 final class Progress extends ForwardingFileIO {

@@ -1,7 +1,7 @@
 package io.tidemark.commit.internal;
 
-import io.tidemark.core.internal.BoundedListing;
 import io.tidemark.core.FileInfo;
+import io.tidemark.core.internal.BoundedListing;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.SuccessFlags;

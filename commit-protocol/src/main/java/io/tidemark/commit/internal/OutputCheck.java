@@ -1,8 +1,8 @@
 package io.tidemark.commit.internal;
 
-import io.tidemark.core.internal.BoundedListing;
 import static java.util.stream.Collectors.joining;
 
+import io.tidemark.core.internal.BoundedListing;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Stopwatch;
 import io.tidemark.core.internal.Storage;

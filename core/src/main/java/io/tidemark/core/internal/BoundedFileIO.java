@@ -1,6 +1,5 @@
 package io.tidemark.core.internal;
 
-import java.util.function.Predicate;
 import io.tidemark.core.FileIO;
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.InputFile;
@@ -17,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /** Makes each request in one of its store's {@link RequestSlots}. */
 final class BoundedFileIO extends ForwardingFileIO {
@@ -118,8 +118,8 @@ final class BoundedFileIO extends ForwardingFileIO {
   public void listPrefix(String directory, Predicate<String> unwanted, Consumer<FileInfo> consumer)
       throws IOException {
     try (Slot ignored = RequestSlots.take(directory)) {
-super.listPrefix(directory, unwanted, consumer);
-}
+      super.listPrefix(directory, unwanted, consumer);
+    }
   }
 
   @Override
@@ -127,8 +127,8 @@ super.listPrefix(directory, unwanted, consumer);
       String directory, String start, Predicate<String> unwanted, Consumer<FileInfo> consumer)
       throws IOException {
     try (Slot ignored = RequestSlots.take(directory)) {
-return super.listRange(directory, start, unwanted, consumer);
-}
+      return super.listRange(directory, start, unwanted, consumer);
+    }
   }
 
   @Override

@@ -1,6 +1,5 @@
 package io.tidemark.core.internal;
 
-import java.util.function.Predicate;
 import io.tidemark.core.FileIO;
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.InputFile;
@@ -12,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /** Passes every call on, so that a decorator overrides only what it changes. */
 public abstract class ForwardingFileIO implements FileIO {

@@ -13,7 +13,8 @@ import org.apache.hadoop.conf.Configuration;
 
 /**
  * The class in {@code tidemark.io-impl}, as writers use it. Data files go through Hadoop, whose
- * settings say how they are stored. The class writes the rest, once it is known to protect it alike.
+ * settings say how they are stored. The class writes the rest, once it is known to protect it
+ * alike.
  */
 final class NamedFileIO extends ForwardingFileIO {
   /** It writes through Hadoop's file systems, and so with their settings. */

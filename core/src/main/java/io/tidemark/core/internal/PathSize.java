@@ -7,7 +7,9 @@ import java.util.Deque;
 record PathSize(int characters, int levels) {
   private static final PathSize NONE = new PathSize(0, 0);
 
-  /** An open brace: the size up to it, and that of the widest path through its alternatives so far. */
+  /**
+   * An open brace: the size up to it, and that of the widest path through its alternatives so far.
+   */
   private record Brace(PathSize before, PathSize widest) {}
 
   static PathSize of(String path) {

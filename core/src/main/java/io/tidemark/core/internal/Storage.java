@@ -28,7 +28,8 @@ public final class Storage {
       FileIO io, Environment environment, MarkerCache cache, RootMarkers.Memory crowds) {
     this.io = environment.bound(io);
     FileIO unbounded = io instanceof BoundedFileIO bounded ? bounded.delegate() : io;
-    this.ioClass = (unbounded instanceof NamedFileIO named ? named.delegate() : unbounded).getClass();
+    this.ioClass =
+        (unbounded instanceof NamedFileIO named ? named.delegate() : unbounded).getClass();
     this.environment = environment;
     this.parallel = new Parallel(environment);
     this.ledger = new Ledger(this.io, environment, cache);

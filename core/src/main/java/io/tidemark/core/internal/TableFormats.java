@@ -30,7 +30,17 @@ public final class TableFormats {
   private TableFormats() {}
 
   /** A table of another system. */
-  public record Table(String top, String format) {}
+  public record Table(String top, String format) {
+    /** The directory that says which of its files count. */
+    public String log() {
+      return Locations.child(
+          top,
+          LOG_DIRECTORIES.keySet().stream()
+              .filter(name -> format.equals(LOG_DIRECTORIES.get(name)))
+              .findAny()
+              .orElse(ICEBERG_METADATA));
+    }
+  }
 
   /** The format of the table whose top directory holds a directory of this name. */
   public static Optional<String> ofDirectory(String name) {

@@ -190,7 +190,9 @@ public final class SeamSuite {
     for (String each : List.of("", directory)) {
       Files.writeString(
           table.resolve(each).resolve("_started_5"),
-          "{\"version\":1,\"mode\":\"append\",\"dir\":\"" + each + "\",\"startMs\":1,\"atomic\":true}");
+          "{\"version\":1,\"mode\":\"append\",\"dir\":\""
+              + each
+              + "\",\"startMs\":1,\"atomic\":true}");
     }
     return Files.writeString(table.resolve(directory).resolve(DEAD_FILE), data);
   }

@@ -232,7 +232,8 @@ final class RandomStatements {
   private void kill(String leaf) {
     String id = Integer.toString(dice.newId());
     pair.steps.add("kill the job " + id + " that writes to t/" + leaf);
-    String started = "{\"version\":1,\"mode\":\"append\",\"dir\":\"%s\",\"startMs\":1,\"atomic\":true}";
+    String started =
+        "{\"version\":1,\"mode\":\"append\",\"dir\":\"%s\",\"startMs\":1,\"atomic\":true}";
     pair.tidemark.table.put("_started_" + id, started.formatted(""));
     pair.tidemark.table.put(Pair.child(leaf, "_started_" + id), started.formatted(leaf));
     pair.tidemark.table.put(Pair.child(leaf, Pair.nameOf(Debris.file("", id, 0))), id + "\n");

@@ -28,7 +28,12 @@ class OversizeInputTest {
 
   @BeforeEach
   void writeATable() {
-    spark.range(0, 4, 1, 2).selectExpr("id", "1 AS p").write().partitionBy("p").parquet(dir.location());
+    spark
+        .range(0, 4, 1, 2)
+        .selectExpr("id", "1 AS p")
+        .write()
+        .partitionBy("p")
+        .parquet(dir.location());
   }
 
   @ParameterizedTest
@@ -86,7 +91,8 @@ class OversizeInputTest {
 
   @Test
   void aGlobOfManyShortPathsIsServed() {
-    String paths = IntStream.range(0, 1200).mapToObj(i -> "p=" + i + "/part*").collect(joining(","));
+    String paths =
+        IntStream.range(0, 1200).mapToObj(i -> "p=" + i + "/part*").collect(joining(","));
 
     assertThat(spark.read().parquet(dir.location() + "/{" + paths + "}").count()).isEqualTo(4);
   }

@@ -29,7 +29,13 @@ class MarkerCostTest {
   @BeforeEach
   void writeALargeTable() {
     dir.putEmpty(IntStream.range(0, 6000).mapToObj(i -> "p=" + i % 20 + "/old-" + i).toList());
-    spark.range(0, 3, 1, 1).selectExpr("id", "1 AS p").write().mode("append").partitionBy("p").csv(dir.location());
+    spark
+        .range(0, 3, 1, 1)
+        .selectExpr("id", "1 AS p")
+        .write()
+        .mode("append")
+        .partitionBy("p")
+        .csv(dir.location());
   }
 
   @Test

@@ -1,22 +1,23 @@
 package io.tidemark.it.storage;
 
-import java.util.stream.IntStream;
-import java.util.ArrayList;
-import java.util.List;
-import io.tidemark.it.fixtures.RequestLog;
-import io.tidemark.it.fixtures.TestDir;
-import io.tidemark.core.internal.store.S3Endpoint;
-import io.tidemark.it.fixtures.Minio;
-import org.junit.jupiter.api.Test;
-import org.apache.hadoop.fs.FileSystem;
-import org.apache.hadoop.conf.Configuration;
-import java.net.URI;
-import java.io.IOException;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import io.tidemark.core.FileIO;
 import io.tidemark.core.HadoopFileIO;
+import io.tidemark.core.internal.store.S3Endpoint;
 import io.tidemark.core.testing.FileIOContract;
+import io.tidemark.it.fixtures.Minio;
+import io.tidemark.it.fixtures.RequestLog;
+import io.tidemark.it.fixtures.TestDir;
 import io.tidemark.it.fixtures.TestStore;
+import java.io.IOException;
+import java.net.URI;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileSystem;
+import org.junit.jupiter.api.Test;
 
 class S3AFileIOTest extends FileIOContract {
   @Override

@@ -1,9 +1,5 @@
 package io.tidemark.core.internal.store;
 
-import io.tidemark.core.internal.store.KeyListing.Position;
-import java.util.function.Predicate;
-import java.util.Optional;
-import java.net.URI;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
 
@@ -18,17 +14,21 @@ import com.amazonaws.services.s3.model.ObjectMetadata;
 import com.amazonaws.services.s3.model.PutObjectRequest;
 import com.amazonaws.services.s3.model.S3ObjectSummary;
 import io.tidemark.core.FileInfo;
+import io.tidemark.core.internal.store.KeyListing.Position;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.ref.WeakReference;
+import java.net.URI;
 import java.nio.file.AccessDeniedException;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.WeakHashMap;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.RemoteIterator;
@@ -79,7 +79,12 @@ public final class S3RequestsV1 implements S3Requests {
   }
 
   @Override
-  public boolean list(String directory, String start, boolean deep, Predicate<String> unwanted, Consumer<FileInfo> consumer)
+  public boolean list(
+      String directory,
+      String start,
+      boolean deep,
+      Predicate<String> unwanted,
+      Consumer<FileInfo> consumer)
       throws IOException {
     String base = prefixOf(directory);
     KeyListing listing = new KeyListing(directory, base, unwanted, consumer);
@@ -232,8 +237,8 @@ public final class S3RequestsV1 implements S3Requests {
     return key.isEmpty() ? "" : key + "/";
   }
 
-  private ListObjectsV2Result page(
-      String directory, String prefix, boolean deep, Position at) throws IOException {
+  private ListObjectsV2Result page(String directory, String prefix, boolean deep, Position at)
+      throws IOException {
     return send(
         "op_list_status",
         directory,
@@ -242,7 +247,7 @@ public final class S3RequestsV1 implements S3Requests {
                 requests
                     .newListObjectsV2Request(prefix, deep ? null : "/", pageSize)
                     .withContinuationToken(at.token())
-.withStartAfter(at.after())));
+                    .withStartAfter(at.after())));
   }
 
   private <T> T send(String operation, String location, CallableRaisingIOE<T> request)

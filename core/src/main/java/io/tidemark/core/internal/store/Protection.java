@@ -1,6 +1,5 @@
 package io.tidemark.core.internal.store;
 
-import org.jspecify.annotations.Nullable;
 import io.tidemark.core.internal.FileIOs;
 import java.io.IOException;
 import java.util.List;
@@ -11,6 +10,7 @@ import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.s3a.S3AFileSystem;
 import org.apache.hadoop.fs.s3a.S3AUtils;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Compares the encryption and the ACL that Hadoop gives a store's data files with those that
@@ -19,7 +19,8 @@ import org.apache.hadoop.fs.s3a.S3AUtils;
 public final class Protection {
   /** Iceberg's word for each of S3A's methods that it has. */
   private static final Map<String, String> SSE_TYPES =
-      Map.of("", "none", "AES256", "s3", "SSE-KMS", "kms", "DSSE-KMS", "dsse-kms", "SSE-C", "custom");
+      Map.of(
+          "", "none", "AES256", "s3", "SSE-KMS", "kms", "DSSE-KMS", "dsse-kms", "SSE-C", "custom");
 
   /** Each also has a form for one account, with the account's name after it. */
   private static final List<String> ABFS_KEYS =
@@ -53,7 +54,8 @@ public final class Protection {
     } else if (scheme.startsWith("abfs")) {
       protection.checkAbfs(conf, top.toUri().getHost());
     } else if (isS3A(scheme, conf)) {
-      // The instance that Hadoop has cached writes the data, and may have other settings than these.
+      // The instance that Hadoop has cached writes the data, and may have other settings than
+      // these.
       FileSystem fs = top.getFileSystem(conf);
       try {
         protection.checkS3A(fs);
@@ -85,7 +87,8 @@ public final class Protection {
       throw beyondOthers("fs.s3a.encryption.context");
     }
     if (!type.equalsIgnoreCase(properties.getOrDefault("s3.sse.type", "none"))) {
-      throw unlike("fs.s3a.encryption.algorithm", "s3.sse.type", " (Hadoop's stands for " + type + ")");
+      throw unlike(
+          "fs.s3a.encryption.algorithm", "s3.sse.type", " (Hadoop's stands for " + type + ")");
     }
     if (!method.isEmpty()) {
       String key = S3AUtils.getS3EncryptionKey(fs.getUri().getHost(), conf);

@@ -1,6 +1,5 @@
 package io.tidemark.core.internal.store;
 
-import java.util.function.Predicate;
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.SeekableInputStream;
 import io.tidemark.core.Uploads;
@@ -17,6 +16,7 @@ import java.util.Optional;
 import java.util.ServiceConfigurationError;
 import java.util.ServiceLoader;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.LocatedFileStatus;
 import org.apache.hadoop.fs.Path;
@@ -119,7 +119,9 @@ final class S3AStore extends HadoopStore {
   @Override
   public List<FileInfo> listDirectory(String directory) throws IOException {
     List<FileInfo> entries = new ArrayList<>();
-    return listed(directory, "", false, name -> false, entries::add) ? entries : super.listDirectory(directory);
+    return listed(directory, "", false, name -> false, entries::add)
+        ? entries
+        : super.listDirectory(directory);
   }
 
   @Override
@@ -183,7 +185,12 @@ final class S3AStore extends HadoopStore {
     }
   }
 
-  private boolean listed(String directory, String start, boolean deep, Predicate<String> unwanted, Consumer<FileInfo> consumer)
+  private boolean listed(
+      String directory,
+      String start,
+      boolean deep,
+      Predicate<String> unwanted,
+      Consumer<FileInfo> consumer)
       throws IOException {
     return requests != null && requests.list(directory, start, deep, unwanted, consumer);
   }

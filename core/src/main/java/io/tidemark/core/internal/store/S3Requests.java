@@ -1,15 +1,15 @@
 package io.tidemark.core.internal.store;
 
-import java.util.function.Predicate;
-import java.util.Optional;
-import java.net.URI;
 import io.tidemark.core.FileInfo;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.URI;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
@@ -34,7 +34,12 @@ public interface S3Requests {
    * @param unwanted tests the names of directories whose trees may be left out
    * @return false, having passed nothing on, if the caller should try S3A's own listing
    */
-  boolean list(String directory, String start, boolean deep, Predicate<String> unwanted, Consumer<FileInfo> consumer)
+  boolean list(
+      String directory,
+      String start,
+      boolean deep,
+      Predicate<String> unwanted,
+      Consumer<FileInfo> consumer)
       throws IOException;
 
   /**

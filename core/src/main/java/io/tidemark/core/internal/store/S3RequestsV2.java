@@ -1,19 +1,19 @@
 package io.tidemark.core.internal.store;
 
-import io.tidemark.core.internal.store.KeyListing.Position;
-import java.util.function.Predicate;
-import java.util.Optional;
-import java.net.URI;
 import io.tidemark.core.FileInfo;
+import io.tidemark.core.internal.store.KeyListing.Position;
 import java.io.FileNotFoundException;
 import java.io.FilterInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.URI;
 import java.nio.file.AccessDeniedException;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
@@ -61,7 +61,12 @@ final class S3RequestsV2 implements S3Requests {
   }
 
   @Override
-  public boolean list(String directory, String start, boolean deep, Predicate<String> unwanted, Consumer<FileInfo> consumer)
+  public boolean list(
+      String directory,
+      String start,
+      boolean deep,
+      Predicate<String> unwanted,
+      Consumer<FileInfo> consumer)
       throws IOException {
     String key = fs.pathToKey(fs.makeQualified(StorePaths.path(directory)));
     String base = key.isEmpty() ? "" : key + "/";
@@ -231,14 +236,13 @@ final class S3RequestsV2 implements S3Requests {
         });
   }
 
-  private ListObjectsV2Response page(String prefix, boolean deep, Position at)
-      throws IOException {
+  private ListObjectsV2Response page(String prefix, boolean deep, Position at) throws IOException {
     try (AuditSpan ignored = fs.createSpan("op_list_status", prefix, null)) {
       return client.listObjectsV2(
           fs.getRequestFactory()
               .newListObjectsV2RequestBuilder(prefix, deep ? null : "/", pageSize)
               .continuationToken(at.token())
-.startAfter(at.after())
+              .startAfter(at.after())
               .build());
     }
   }

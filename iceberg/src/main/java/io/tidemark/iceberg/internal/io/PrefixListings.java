@@ -1,7 +1,5 @@
 package io.tidemark.iceberg.internal.io;
 
-import java.util.function.Consumer;
-import java.util.function.Predicate;
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.Locations;
 import java.io.FileNotFoundException;
@@ -14,6 +12,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.SupportsPrefixOperations;

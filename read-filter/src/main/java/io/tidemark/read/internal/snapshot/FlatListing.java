@@ -1,6 +1,5 @@
 package io.tidemark.read.internal.snapshot;
 
-import java.util.function.Predicate;
 import io.tidemark.core.FileIO;
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.EndOfListing;
@@ -12,6 +11,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 
 /**
  * An object store lists a whole tree at one request a page, but one page after another. Splitting

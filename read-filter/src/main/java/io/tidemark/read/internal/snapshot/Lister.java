@@ -111,7 +111,8 @@ final class Lister {
     if (levelsToSplit == 0 && selection.isRecursive() && io.hasFlatListing(directory)) {
       FlatVisit flat = new FlatVisit(directory);
       levelsToSplit =
-          new FlatListing(directory, storage.environment(), flat::accept).listOrChooseDepth(io, selection::hides);
+          new FlatListing(directory, storage.environment(), flat::accept)
+              .listOrChooseDepth(io, selection::hides);
       if (levelsToSplit == 0) {
         return flat.links;
       }

@@ -1,6 +1,5 @@
 package io.tidemark.read.internal.snapshot;
 
-import java.util.function.Predicate;
 import static java.util.stream.Collectors.groupingBy;
 
 import io.tidemark.core.FileIO;
@@ -19,6 +18,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -53,8 +53,8 @@ final class RangeListing {
   }
 
   /** All that lies below some of the directories. The others must be listed one by one. */
-  static Map<String, List<FileInfo>> of(Storage storage, Set<String> directories, Selection selection)
-      throws IOException {
+  static Map<String, List<FileInfo>> of(
+      Storage storage, Set<String> directories, Selection selection) throws IOException {
     int least = storage.environment().threshold(MIN_DIRECTORIES);
     if (directories.size() < least) {
       return Map.of();
@@ -113,7 +113,8 @@ final class RangeListing {
     return null;
   }
 
-  private Map<String, List<FileInfo>> list(FileIO io, String start, Selection selection) throws IOException {
+  private Map<String, List<FileInfo>> list(FileIO io, String start, Selection selection)
+      throws IOException {
     // A partition may be selected by its path although its name is hidden.
     Predicate<String> unwanted = name -> name.indexOf('=') < 0 && selection.hides(name);
     try {

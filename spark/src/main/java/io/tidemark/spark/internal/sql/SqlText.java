@@ -89,7 +89,11 @@ final class SqlText {
 
   /** A string, a name, a word or a symbol. False at the end, and at what is never closed. */
   private boolean takeToken() {
-    if (takeString('\'').or(() -> takeString('"')).or(() -> takeQuotedName('`')).or(this::takeWord).isPresent()) {
+    if (takeString('\'')
+        .or(() -> takeString('"'))
+        .or(() -> takeQuotedName('`'))
+        .or(this::takeWord)
+        .isPresent()) {
       return true;
     }
     if (isAtEnd() || isAtOneOf("'\"`") || text.startsWith("/*", position)) {
@@ -147,7 +151,10 @@ final class SqlText {
     }
   }
 
-  /** The end of the blank or comment here. One that is unclosed or too deep is none, and so an error. */
+  /**
+   * The end of the blank or comment here. One that is unclosed or too deep is none, and so an
+   * error.
+   */
   private int afterBlank() {
     if (isAtEnd()) {
       return position;

@@ -1,6 +1,5 @@
 package io.tidemark.vacuum.internal.job;
 
-import java.util.function.Supplier;
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.EngineMetadata;
 import io.tidemark.core.internal.Locations;
@@ -22,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 
 /** Asks the store for all that a plan needs. It writes nothing but scratch files. */
 public final class InventoryTaker {
