@@ -15,6 +15,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.parser.ParseException;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -46,20 +47,28 @@ class OversizeInputTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"/* */", "( )", "a[ ]"})
+  @ValueSource(
+      strings = {"/*|*/", "(|)", "a[|]", "CASE WHEN|THEN true END", "CASE p WHEN|", "NOT|", "-|"})
   void whatIsNestedTooDeeply(String pair) {
-    String[] ends = pair.split(" ", -1);
+    String[] ends = pair.split("\\|", -1);
     String predicate = (ends[0] + " ").repeat(30_000) + "p = 1" + (" " + ends[1]).repeat(30_000);
 
     assertThat(quickRefusal(() -> optimize(predicate))).hasMessageContaining("more than 100 deep");
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"NOT ", "- ", "p + ", "p = 1 OR ", "CASE WHEN ", "p."})
-  void aPredicateThatIsOneLongChain(String link) {
+  @ValueSource(strings = {"CASE WHEN ", "CASE ", "(", "f(", "(SELECT ", "CAST(", "p IN (", "a["})
+  void aMistakeAtTheDeepestThatIsAllowed(String opener) {
+    assertThat(quickRefusal(() -> optimize(opener.repeat(100) + "p = 1")))
+        .isInstanceOf(ParseException.class)
+        .hasMessageNotContaining("100 deep");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"p + ", "p.", "p BETWEEN 1 AND ", "WHEN "})
+  void sparkItselfRefusesALongChain(String link) {
     assertThat(quickRefusal(() -> optimize(link.repeat(180_000 / link.length()) + "p = 1")))
-        .hasMessageContaining("predicate")
-        .hasMessageContaining("IN (");
+        .isInstanceOf(ParseException.class);
   }
 
   @Test

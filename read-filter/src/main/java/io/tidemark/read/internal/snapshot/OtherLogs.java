@@ -31,9 +31,12 @@ public final class OtherLogs {
     TableFormats.above(directories, storage).ifPresent(tables::add);
     Set<String> logs = new TreeSet<>(streamLogsAbove(directories, storage));
     for (ListedDirectory listed : view.listing().directories()) {
-      if (listed.subdirectories().containsKey(EngineMetadata.STREAMING_LOG)) {
-        logs.add(Locations.child(listed.location(), EngineMetadata.STREAMING_LOG));
-      }
+      listed.subdirectories().values().stream()
+          .filter(
+              each ->
+                  each.name().equals(EngineMetadata.STREAMING_LOG)
+                      || TableFormats.ofDirectory(each.name()).isPresent())
+          .forEach(each -> logs.add(each.location()));
       if (tables.stream().noneMatch(table -> Locations.isWithin(listed.location(), table.top()))) {
         listed
             .tableFormat(storage.io())

@@ -3,6 +3,7 @@ package io.tidemark.spark.internal.sql;
 import io.tidemark.spark.internal.sql.Operand.Kind;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.stream.Stream;
 
 /** The parts that Tidemark's statements are made of. It knows nothing of Spark. */
@@ -52,12 +53,14 @@ final class Grammar {
 
   /** Refuses the texts on which a parser that backtracks would take too long. */
   static void checkNesting(String sql, StatementType type) throws Mistake {
-    Grammar grammar = new Grammar(sql, type, false);
-    grammar.text.skipWellNested();
-    grammar.expect(
-        grammar.text.isAtEnd(),
-        "quotes and comments to be closed, and nothing to be nested more than %d deep"
-            .formatted(SqlText.MAX_NESTING));
+    OptionalInt position = Nesting.fault(sql);
+    if (position.isPresent()) {
+      throw new Mistake(
+          position.getAsInt(),
+          "quotes and comments to be closed, and nothing to be nested more than %d deep"
+              .formatted(Nesting.LIMIT),
+          type.form());
+    }
   }
 
   /** With {@code doubleQuotesName}, as in standard SQL, "a" is a table and not a path. */

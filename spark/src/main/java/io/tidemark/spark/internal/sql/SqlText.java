@@ -6,18 +6,22 @@ import java.util.regex.Pattern;
 
 /** A cursor over SQL that steps over blanks and comments as Spark's lexer does. */
 final class SqlText {
-  static final int MAX_NESTING = 100;
-
   private static final Pattern WORD = Pattern.compile("[\\p{L}\\p{N}_]++");
   private static final Pattern NUMBER =
       Pattern.compile(
           "[-+]?(?:[0-9]++\\.?[0-9]*+|\\.[0-9]++)(?:[eE][-+]?[0-9]++)?(?![\\p{L}\\p{N}_.])");
 
   private final String text;
+  private final int maxCommentDepth;
   private int position;
 
   SqlText(String text) {
+    this(text, Integer.MAX_VALUE);
+  }
+
+  SqlText(String text, int maxCommentDepth) {
     this.text = text;
+    this.maxCommentDepth = maxCommentDepth;
     advanceTo(0);
   }
 
@@ -71,40 +75,24 @@ final class SqlText {
     int start = position;
     boolean goesOn = true;
     while (goesOn && !isAt(position, ';')) {
-      goesOn = takeToken();
+      goesOn = takeToken().isPresent();
     }
     return Optional.of(text.substring(start, position)).filter(rest -> !rest.isEmpty());
   }
 
-  /**
-   * Goes to the end, or stops at what is never closed or is nested too deeply. That takes one pass,
-   * where Spark's parser may take minutes.
-   */
-  void skipWellNested() {
-    int depth = 0;
-    do {
-      depth = Math.max(0, depth + (isAtOneOf("([") ? 1 : 0) - (isAtOneOf(")]") ? 1 : 0));
-    } while (depth <= MAX_NESTING && takeToken());
-  }
-
-  /** A string, a name, a word or a symbol. False at the end, and at what is never closed. */
-  private boolean takeToken() {
-    if (takeString('\'')
+  /** A string, a name, a word or a symbol. Empty at the end, and at what is never closed. */
+  Optional<String> takeToken() {
+    return takeString('\'')
         .or(() -> takeString('"'))
         .or(() -> takeQuotedName('`'))
         .or(this::takeWord)
-        .isPresent()) {
-      return true;
-    }
-    if (isAtEnd() || isAtOneOf("'\"`") || text.startsWith("/*", position)) {
-      return false;
-    }
-    advanceTo(position + 1);
-    return true;
+        .or(() -> isAtSymbol() ? takeUpTo(position + 1) : Optional.empty());
   }
 
-  private boolean isAtOneOf(String symbols) {
-    return !isAtEnd() && symbols.indexOf(text.charAt(position)) >= 0;
+  private boolean isAtSymbol() {
+    return !isAtEnd()
+        && "'\"`".indexOf(text.charAt(position)) < 0
+        && !text.startsWith("/*", position);
   }
 
   Optional<String> takeQuotedName(char quote) {
@@ -179,7 +167,7 @@ final class SqlText {
 
   private int afterBlockComment() {
     int depth = 0;
-    for (int at = position; at < text.length() && depth <= MAX_NESTING; at++) {
+    for (int at = position; at < text.length() && depth <= maxCommentDepth; at++) {
       if (text.startsWith("/*", at)) {
         depth++;
         at++;
