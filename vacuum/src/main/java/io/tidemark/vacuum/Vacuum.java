@@ -25,6 +25,7 @@ import org.apache.hadoop.conf.Configuration;
 public final class Vacuum {
   private final ActionSetup setup;
   private final List<String> others = new ArrayList<>();
+  private final List<String> kept = new ArrayList<>();
   private Retention retention = Retention.DEFAULT;
 
   private Vacuum(ActionSetup setup) {
@@ -53,6 +54,15 @@ public final class Vacuum {
   /** Vacuums these directories too, such as the partitions that a table has outside its own. */
   public Vacuum including(Collection<String> directories) {
     others.addAll(directories);
+    return this;
+  }
+
+  /**
+   * Does not remove these directories when they become empty, so that they keep their permissions.
+   * It is meant for the partitions that a catalog names.
+   */
+  public Vacuum keeping(Collection<String> directories) {
+    kept.addAll(directories);
     return this;
   }
 
@@ -91,6 +101,10 @@ public final class Vacuum {
     for (String other : others) {
       directories.add(Locations.ofUsersPath(other, setup.conf()));
     }
-    return setup.maintenance(retention).vacuum(directories);
+    List<String> staying = new ArrayList<>();
+    for (String each : kept) {
+      staying.add(Locations.ofUsersPath(each, setup.conf()));
+    }
+    return setup.maintenance(retention).vacuum(directories, staying);
   }
 }

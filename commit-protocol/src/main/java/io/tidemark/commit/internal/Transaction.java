@@ -131,7 +131,8 @@ final class Transaction {
     Duration history = context.settings().retainHistory();
     CommitNotes notes =
         new CommitNotes(
-            job.label().withTree(null),
+            // With no file in its tree, only this tells a vacuum that the directory is wanted.
+            files.count() == 0 ? job.label() : job.label().withTree(null),
             storage.environment().wallMs(),
             rows,
             history.equals(Lifetimes.COMMIT_RECORD) ? 0 : history.toMillis(),

@@ -1,6 +1,7 @@
 package io.tidemark.it.tables;
 
 import io.tidemark.it.fixtures.Sparks;
+import io.tidemark.it.fixtures.TestDir;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.hadoop.fs.Path;
@@ -12,7 +13,29 @@ public enum Catalogs {
   SPARKS_OWN,
   HIVE;
 
+  /** The system property that names the metastore, if it is not Spark's built-in one. */
+  public static final String METASTORE = "tidemark.test.metastore";
+
+  private static final String ADDED_BY_HIVE_4 =
+      "(TRANSLATED_TO_EXTERNAL|external.table.purge|bucketing_version|numFilesErasureCoded) .*";
   private static final AtomicInteger NAMES = new AtomicInteger();
+
+  /** Both, or only Hive in a JVM that was started to test another metastore. */
+  public static List<Catalogs> underTest() {
+    return System.getProperty(METASTORE) == null ? List.of(values()) : List.of(HIVE);
+  }
+
+  /** Hive 4 stores a managed table as an external one, which Spark then refuses to truncate. */
+  public boolean hasManagedTables() {
+    return this != HIVE || !"HIVE_4".equals(System.getProperty(METASTORE));
+  }
+
+  /** A table's properties, without those that Hive 4 makes up. */
+  List<String> properties(SparkSession spark, String table) {
+    return rows(spark, "SHOW TBLPROPERTIES " + table).stream()
+        .filter(row -> hasManagedTables() || !row.matches(ADDED_BY_HIVE_4))
+        .toList();
+  }
 
   public SparkSession session() {
     return this == HIVE ? Sparks.hive(Sparks.TIDEMARK) : Sparks.tidemark();
@@ -27,6 +50,13 @@ public enum Catalogs {
     return "replaced_" + NAMES.incrementAndGet();
   }
 
+  /** Returns its name. */
+  public static String newDatabase(SparkSession spark, TestDir home) {
+    String name = newName();
+    spark.sql("CREATE DATABASE " + name + " LOCATION '" + home.location() + "'");
+    return name;
+  }
+
   /** Sorted, each as Spark prints it. */
   public static List<String> rows(SparkSession spark, String query) {
     return spark.sql(query).collectAsList().stream()
@@ -36,7 +66,7 @@ public enum Catalogs {
   }
 
   public static CatalogTable entry(SparkSession spark, String table) {
-    return spark.sharedState().externalCatalog().getTable("default", table);
+    return spark.sharedState().externalCatalog().getTable(spark.catalog().currentDatabase(), table);
   }
 
   public static String location(SparkSession spark, String table) {

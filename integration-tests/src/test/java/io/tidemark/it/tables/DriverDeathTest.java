@@ -43,6 +43,16 @@ class DriverDeathTest {
         List.of("3 2", "4 3"),
         (spark, t) ->
             spark.sql(NEW_ROWS).write().mode("overwrite").partitionBy("p").saveAsTable(t)),
+    SAVE_AS_OTHER_FORMAT(
+        List.of("3 2", "4 3"),
+        (spark, t) ->
+            spark
+                .sql(NEW_ROWS)
+                .write()
+                .mode("overwrite")
+                .format("orc")
+                .partitionBy("p")
+                .saveAsTable(t)),
     REPLACE(
         List.of("2 3", "3 4"),
         sql("CREATE OR REPLACE TABLE %s USING json PARTITIONED BY (id) AS " + NEW_ROWS)),
@@ -74,12 +84,21 @@ class DriverDeathTest {
   @ParameterizedTest
   @EnumSource
   void everyStatementOnBothCatalogsManagedAndExternal(Statement statement) {
-    for (Catalogs catalog : Catalogs.values()) {
-      dieAtEachStep(statement, catalog, false);
+    for (Catalogs catalog : Catalogs.underTest()) {
+      if (statement != Statement.TRUNCATE || catalog.hasManagedTables()) {
+        dieAtEachStep(statement, catalog, false);
+      }
     }
     if (statement != Statement.TRUNCATE) {
       dieAtEachStep(statement, Catalogs.HIVE, true);
     }
+  }
+
+  /** {@code OtherMetastoresTest} runs it in CI, where every step would take too long. */
+  @Tag("long")
+  @Test
+  void aReplacementAtEachCallToHive() {
+    dieAtEach(MortalDriver.CATALOG_CALL, Statement.SAVE_AS_OTHER_FORMAT, Catalogs.HIVE, false);
   }
 
   @Tag("ci")
@@ -89,7 +108,7 @@ class DriverDeathTest {
     boolean hasSurvived = false;
     for (int changes = 0; !hasSurvived; changes++) {
       TestDir home = TestStore.LOCAL.newDir();
-      String t = newDatabase(spark, home) + ".t";
+      String t = Catalogs.newDatabase(spark, home) + ".t";
       Consumer<SparkSession> write =
           session ->
               session
@@ -99,7 +118,7 @@ class DriverDeathTest {
                   .option("tidemark.key", "k")
                   .partitionBy("p")
                   .saveAsTable(t);
-      hasSurvived = MortalDriver.survives(spark, changes, write);
+      hasSurvived = MortalDriver.survives(spark, changes, MortalDriver.ANY_CHANGE, write);
       letLocksExpire(home);
       write.accept(spark);
       assertThat(Catalogs.rows(spark, "TABLE " + t))
@@ -109,9 +128,14 @@ class DriverDeathTest {
   }
 
   private static void dieAtEachStep(Statement statement, Catalogs catalog, boolean isExternal) {
+    dieAtEach(MortalDriver.ANY_CHANGE, statement, catalog, isExternal);
+  }
+
+  private static void dieAtEach(
+      String change, Statement statement, Catalogs catalog, boolean isExternal) {
     SparkSession spark = catalog.session();
     TestDir home = TestStore.LOCAL.newDir();
-    String database = newDatabase(spark, home);
+    String database = Catalogs.newDatabase(spark, home);
     Set<List<String>> seen = new HashSet<>();
     int changes = 0;
     for (boolean hasSurvived = false; !hasSurvived; changes++) {
@@ -138,7 +162,7 @@ class DriverDeathTest {
           .isEqualTo(OLD);
 
       hasSurvived =
-          MortalDriver.survives(spark, changes, victim -> statement.run.accept(victim, t));
+          MortalDriver.survives(spark, changes, change, victim -> statement.run.accept(victim, t));
       letLocksExpire(home);
       List<String> rows = Catalogs.rows(spark, "TABLE " + t);
       assertThat(rows).as("after %d changes", changes).isIn(OLD, statement.result);
@@ -150,8 +174,11 @@ class DriverDeathTest {
       assertThat(Catalogs.rows(spark, "TABLE " + t))
           .as("the retry after %d changes", changes)
           .isEqualTo(statement.result);
-      assertThat(Catalogs.rows(spark, "SHOW TBLPROPERTIES " + t)).isEmpty();
+      assertThat(catalog.properties(spark, t)).isEmpty();
       spark.sql("DROP TABLE " + t);
+      assertThat(home.resolve("t" + changes).files())
+          .as("a managed table still owns its files after %d changes", changes)
+          .isEmpty();
       assertThat(Catalogs.rows(spark, "SHOW TABLES IN " + database))
           .as("after %d changes", changes)
           .isEmpty();
@@ -160,13 +187,7 @@ class DriverDeathTest {
     System.out.printf("%s on %s: died at each of %d steps%n", statement, catalog, changes - 1);
   }
 
-  private static String newDatabase(SparkSession spark, TestDir home) {
-    String name = Catalogs.newName();
-    spark.sql("CREATE DATABASE " + name + " LOCATION '" + home.location() + "'");
-    return name;
-  }
-
-  private static void letLocksExpire(TestDir home) {
+  static void letLocksExpire(TestDir home) {
     home.files().stream()
         .filter(file -> file.contains("_catalog_"))
         .forEach(file -> home.age(file, Duration.ofMinutes(1)));

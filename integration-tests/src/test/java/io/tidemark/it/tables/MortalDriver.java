@@ -1,5 +1,6 @@
 package io.tidemark.it.tables;
 
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.tidemark.core.FileInfo;
@@ -14,29 +15,50 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.catalog.ExternalCatalogEventListener;
+import org.apache.spark.sql.catalyst.catalog.TableEvent;
 
 /**
  * A driver that dies before its nth change to the store or the catalog, and makes no request after
  * that. Spark builds the store by its name, so there is one at a time.
  */
 public final class MortalDriver extends ForwardingFileIO {
+  static final String ANY_CHANGE = "(?s).*";
+  static final String CATALOG_CALL = "[A-Z].*";
+
   private static final AtomicInteger CHANGES_LEFT = new AtomicInteger();
+
+  private static volatile String counted = ANY_CHANGE;
 
   public MortalDriver() {
     super(new HadoopFileIO());
   }
 
+  /**
+   * Runs a statement whose driver dies before the nth change that matches the pattern. A change is
+   * "put" or "delete" and a location, or the name of Spark's event and a table, as in "DropTable
+   * t".
+   */
+  public static void diesBefore(
+      SparkSession spark, int nth, String pattern, Consumer<SparkSession> statement) {
+    assertThat(survives(spark, nth - 1, pattern, statement))
+        .as("the driver has made fewer than %d changes that match %s", nth, pattern)
+        .isFalse();
+  }
+
   /** Runs a statement in a session of its own, and says whether it ran to its end. */
-  static boolean survives(SparkSession spark, int changes, Consumer<SparkSession> statement) {
+  static boolean survives(
+      SparkSession spark, int changes, String pattern, Consumer<SparkSession> statement) {
     SparkSession victim = spark.newSession();
     victim.conf().set("tidemark.io-impl", MortalDriver.class.getName());
     ExternalCatalogEventListener listener =
         event -> {
-          if (event.getClass().getSimpleName().endsWith("PreEvent")
-              && CHANGES_LEFT.decrementAndGet() < 0) {
+          String kind = event.getClass().getSimpleName();
+          String table = event instanceof TableEvent each ? each.name() : "";
+          if (kind.endsWith("PreEvent") && diesAt(kind.replace("PreEvent", " ") + table)) {
             throw new LinkageError("killed"); // Spark would swallow an ordinary one.
           }
         };
+    counted = pattern;
     CHANGES_LEFT.set(changes);
     spark.sharedState().externalCatalog().addListener(listener);
     try {
@@ -53,31 +75,31 @@ public final class MortalDriver extends ForwardingFileIO {
 
   @Override
   public Optional<FileInfo> stat(String location) throws IOException {
-    step(0);
+    requireAlive();
     return super.stat(location);
   }
 
   @Override
   public List<FileInfo> listMarkers(String directory) throws IOException {
-    step(0);
+    requireAlive();
     return super.listMarkers(directory);
   }
 
   @Override
   public boolean putIfAbsent(String location, Content content) throws IOException {
-    step(1);
+    change("put " + location);
     return super.putIfAbsent(location, content);
   }
 
   @Override
   public OutputFile newOutputFile(String location) {
-    step(1);
+    change("put " + location);
     return super.newOutputFile(location);
   }
 
   @Override
   public void copy(FileInfo file, String location) throws IOException {
-    step(1);
+    change("put " + location);
     super.copy(file, location);
   }
 
@@ -90,18 +112,27 @@ public final class MortalDriver extends ForwardingFileIO {
 
   @Override
   public void deleteFile(String location) throws IOException {
-    step(1);
+    change("delete " + location);
     super.deleteFile(location);
   }
 
   @Override
   public Map<String, IOException> deleteFiles(List<String> locations) {
-    step(1);
+    change("delete " + String.join(" ", locations));
     return super.deleteFiles(locations);
   }
 
-  private static void step(int changes) {
-    if (CHANGES_LEFT.addAndGet(-changes) < 0) {
+  private static void change(String change) {
+    diesAt(change);
+    requireAlive();
+  }
+
+  private static boolean diesAt(String change) {
+    return CHANGES_LEFT.addAndGet(change.matches(counted) ? -1 : 0) < 0;
+  }
+
+  private static void requireAlive() {
+    if (CHANGES_LEFT.get() < 0) {
       throw new AssertionError("killed"); // No retry catches it.
     }
   }

@@ -4,6 +4,7 @@ import static io.tidemark.it.tables.Catalogs.rows;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.tidemark.it.fixtures.Gate;
 import io.tidemark.it.fixtures.Rows;
@@ -29,13 +30,14 @@ import org.apache.spark.sql.DataFrameWriter;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.catalog.ExternalCatalogEventListener;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** Each way of replacing or emptying a table, on both catalogs. */
 @ParameterizedClass
-@EnumSource(Catalogs.class)
+@MethodSource("io.tidemark.it.tables.Catalogs#underTest")
 class ReplaceTableTest {
   private final Catalogs catalog;
   private final SparkSession spark;
@@ -123,14 +125,76 @@ class ReplaceTableTest {
             .replace("%1$s", t));
     assertThat(rows(spark, "TABLE " + t)).containsExactly("0 0", "1 1", "2 0");
     assertThat(describe(spark, t))
-        .contains("Comment new ", "Table Properties [a=b] ", "odd=0", "odd=1")
+        .contains("Comment new ", "odd=0", "odd=1")
         .noneMatch(line -> line.contains("tidemark"));
+    assertThat(catalog.properties(spark, t)).containsExactly("a b");
 
     spark.table(t).filter("odd = 0").write().mode("overwrite").saveAsTable(t);
     assertThat(rows(spark, "TABLE " + t)).containsExactly("0 0", "2 0");
     String location = Catalogs.location(spark, t);
     spark.sql("DROP TABLE " + t);
     assertThat(new File(URI.create(location))).as("it is still a managed table").doesNotExist();
+  }
+
+  @Test
+  void anUnchangedDefinitionKeepsItsEntry() {
+    String replace =
+        "CREATE OR REPLACE TABLE "
+            + t
+            + " USING parquet PARTITIONED BY (p) AS SELECT %1$d id, %1$d p";
+    spark.sql(replace.formatted(1));
+    List<String> calls = new ArrayList<>();
+    ExternalCatalogEventListener listener = event -> calls.add(event.getClass().getSimpleName());
+
+    spark.sharedState().externalCatalog().addListener(listener);
+    try {
+      spark.sql(replace.formatted(2));
+    } finally {
+      spark.sharedState().externalCatalog().removeListener(listener);
+    }
+
+    assertThat(calls).noneMatch(call -> call.matches("(Create|Drop|Rename)Table.*"));
+    assertThat(rows(spark, "TABLE " + t)).containsExactly("2 2");
+    assertThat(rows(spark, "SHOW PARTITIONS " + t)).containsExactly("p=2");
+  }
+
+  @Test
+  void aFailedSaveAsTableLeavesPartitionsAndStatisticsAsTheyWere() {
+    TestDir elsewhere = TestStore.LOCAL.newDir();
+    spark.sql("CREATE TABLE " + t + " (id BIGINT, p INT) USING parquet PARTITIONED BY (p)");
+    spark.sql("ALTER TABLE %s ADD PARTITION (p = 2) LOCATION '%s'".formatted(t, elsewhere));
+    spark.sql("ALTER TABLE " + t + " ADD PARTITION (p = 3)");
+    spark.sql("INSERT INTO " + t + " VALUES (1, 1), (2, 2)");
+    spark.sql("ANALYZE TABLE " + t + " COMPUTE STATISTICS");
+    List<String> before = describe(spark, t);
+    Dataset<Row> failing = Tasks.failAt(Rows.range(spark, 0, 2, 1), "id = 1");
+
+    assertThatThrownBy(() -> failing.write().mode("overwrite").saveAsTable(t))
+        .hasStackTraceContaining(Tasks.FAILURE);
+
+    assertThat(describe(spark, t)).isEqualTo(before).contains("2 2", "p=3");
+  }
+
+  @Test
+  void onlyPartitionsWithVisibleFilesAreRegistered() throws IOException {
+    spark.sql("CREATE TABLE " + t + " (id BIGINT, p STRING) USING parquet PARTITIONED BY (p)");
+    spark.sql("INSERT INTO " + t + " VALUES (1, 'keyed'), (2, 'temporary'), (3, 'dotted')");
+    Path table = Path.of(URI.create(Catalogs.location(spark, t)).getPath());
+    Rows.range(spark, 4, 5, 1)
+        .write()
+        .mode("append")
+        .option("tidemark.key", "k")
+        .parquet(table + "/p=keyed");
+    Files.createDirectories(table.resolve("p=temporary/_temporary/0"));
+    Files.createFile(table.resolve("p=dotted/.keep"));
+    Files.createDirectories(table.resolve("p=empty"));
+
+    spark.sql("REPLACE TABLE " + t + " USING parquet PARTITIONED BY (p) AS SELECT 5 AS id, 5 AS p");
+
+    assertThat(rows(spark, "SHOW PARTITIONS " + t)).containsExactly("p=5");
+    assertThat(rows(spark, "TABLE " + t)).containsExactly("5 5");
+    spark.sql("MSCK REPAIR TABLE " + t);
+    assertThat(rows(spark, "SHOW PARTITIONS " + t)).doesNotContain("p=keyed", "p=temporary");
   }
 
   @Test
@@ -177,6 +241,7 @@ class ReplaceTableTest {
 
   @Test
   void truncateIsOneTransactionThatHonoursRetention() {
+    assumeTrue(catalog.hasManagedTables());
     spark.sql(
         "CREATE TABLE "
             + t
@@ -200,6 +265,7 @@ class ReplaceTableTest {
 
   @Test
   void truncateKeepsPermissionsAndMindsNoMissingDirectory() throws IOException {
+    assumeTrue(catalog.hasManagedTables());
     spark.sql("CREATE TABLE " + t + " (id BIGINT, p INT) USING parquet PARTITIONED BY (p)");
     spark.sql("INSERT INTO " + t + " VALUES (1, 1), (2, 2)");
     Path table = Path.of(URI.create(Catalogs.location(spark, t)).getPath());
@@ -227,6 +293,9 @@ class ReplaceTableTest {
             "INSERT INTO %s VALUES (4, 4)",
             "TRUNCATE TABLE %s",
             "CREATE OR REPLACE TABLE %s USING json AS SELECT 'a' AS name")) {
+      if (statement.startsWith("TRUNCATE") && !catalog.hasManagedTables()) {
+        continue;
+      }
       spark.sql(statement.formatted(t));
       String id = Catalogs.newest(spark, t);
       assertThat(spark.sql("REVERT TRANSACTION " + id + " ON " + t).first().getBoolean(1))
@@ -279,6 +348,23 @@ class ReplaceTableTest {
     assertThat(Rows.ids(spark.table(other)))
         .as("an old partition at the new place")
         .containsExactly(3L, 4L);
+  }
+
+  @Test
+  void aManagedTableThatARevertHasDefinedElsewhereMovesHomeWithItsNewRows() {
+    TestDir elsewhere = TestStore.LOCAL.newDir();
+    spark.sql("CREATE TABLE " + t + " (id INT) USING parquet");
+    spark.sql("ALTER TABLE %s SET LOCATION '%s'".formatted(t, elsewhere));
+    spark.sql("INSERT INTO " + t + " VALUES (1)");
+    spark.conf().set("tidemark.retain-replaced", "1h");
+    spark.sql("REPLACE TABLE %s USING json LOCATION '%s' AS SELECT 2 id".formatted(t, elsewhere));
+    spark.sql("REVERT TRANSACTION " + Catalogs.newest(spark, t) + " ON " + t);
+    spark.conf().unset("tidemark.retain-replaced");
+
+    spark.sql("REPLACE TABLE " + t + " USING parquet AS SELECT id + 2 AS id FROM " + t);
+
+    assertThat(rows(spark, "TABLE " + t)).containsExactly("3");
+    assertThat(elsewhere.files()).isEmpty();
   }
 
   @Test

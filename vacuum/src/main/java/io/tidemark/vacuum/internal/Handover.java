@@ -77,6 +77,13 @@ public final class Handover {
     carryOut(new VacuumPlanner(inventory).planMarkers());
   }
 
+  /** Makes the receipts alone say which keys are taken, also where a driver died before its own. */
+  public static void completeReceipts(Storage storage, String directory) throws IOException {
+    Handover handover = new Handover(storage, Retention.DEFAULT);
+    Inventory inventory = handover.glance(Selection.markersOf(Locations.anchor(directory)));
+    handover.carryOut(new VacuumPlanner(inventory).planReceipts()).check();
+  }
+
   private AbortMarkers clear(String directory, boolean keepsTop) throws IOException {
     Inventory inventory = glance(Selection.tree(directory));
     if (inventory.view().files().isEmpty()) {

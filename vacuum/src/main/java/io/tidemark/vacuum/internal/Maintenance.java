@@ -54,6 +54,11 @@ public final class Maintenance {
 
   /** Of qualified directories, which must exist, and all below them. */
   public Result vacuum(Collection<String> directories) throws IOException {
+    return vacuum(directories, Set.of());
+  }
+
+  /** {@code kept} are qualified directories that stay, however empty. */
+  public Result vacuum(Collection<String> directories, Collection<String> kept) throws IOException {
     Report report = new Report();
     if (retention.isShort()) {
       LOG.warn(Retention.SHORT_WARNING);
@@ -67,7 +72,7 @@ public final class Maintenance {
       treesByStore.computeIfAbsent(Locations.top(tree), top -> new ArrayList<>()).add(tree);
     }
     for (List<String> trees : treesByStore.values()) {
-      carryOut(new VacuumPlanner(inventories.ofTrees(trees)).plan(Set.copyOf(trees)), report);
+      carryOut(new VacuumPlanner(inventories.ofTrees(trees), kept).plan(Set.copyOf(trees)), report);
     }
     return report.finish();
   }

@@ -67,6 +67,17 @@ public final class Vacancy {
     return tree.stream().anyMatch(ListedDirectory::isMarked);
   }
 
+  /**
+   * Whether a directory shows no file, and holds the receipts of keys or a hidden directory that an
+   * overwrite has spared. Other writers would have deleted it whole.
+   */
+  public boolean staysOnlyForHiddenDirectories(ListedDirectory directory) throws IOException {
+    Set<String> below = directory.subdirectories().keySet();
+    return below.stream().anyMatch(Locations::isHiddenName)
+        && view.filesAt(directory.location()).isEmpty()
+        && (below.contains(Names.OWN_DIRECTORY) || emptyingCommit(directory).isPresent());
+  }
+
   public boolean isVacant(String directory) throws IOException {
     return holdsOnlyLeftovers(directory)
         && tree(directory).stream().noneMatch(each -> markedByOpenJobs.contains(each.location()));

@@ -93,6 +93,11 @@ public final class Names {
     return STAGED + id + CATALOG_LOCK + number;
   }
 
+  /** Says that the catalog has followed a commit, so that its locks no longer keep its record. */
+  public static String cataloged(String id) {
+    return stagedPrefix(id) + "cataloged";
+  }
+
   public static boolean isCatalogLock(String name) {
     return isStaged(name)
         && name.startsWith(CATALOG_LOCK, STAGED.length() + stagedId(name).length());

@@ -1,5 +1,6 @@
 package io.tidemark.spark.internal.catalog;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.groupingBy;
 
 import io.tidemark.core.FileInfo;
@@ -12,19 +13,25 @@ import io.tidemark.core.internal.marker.Names;
 import io.tidemark.vacuum.Result;
 import io.tidemark.vacuum.internal.delete.Deleter;
 import io.tidemark.vacuum.internal.job.StoreTime;
+import java.io.FileNotFoundException;
 import java.io.IOException;
+import java.io.InputStream;
 import java.time.Duration;
-import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Lets one process at a time bring the catalog up to date with a transaction. It is an empty file
- * in the root, which its holder keeps touching. While it is there, no vacuum retires the record.
+ * Lets one process at a time bring the catalog up to date with a transaction. It is a file in the
+ * root with a random token, which its holder keeps touching. While it is there, no vacuum retires
+ * the record.
  */
 public final class CatalogLock implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(CatalogLock.class);
@@ -33,26 +40,90 @@ public final class CatalogLock implements AutoCloseable {
   /** After a driver's death, statements on its table wait no longer than this. */
   private static final Duration EXPIRY = Duration.ofSeconds(10);
 
-  private final Storage storage;
-  private final List<String> files;
-  private final Environment.Repeating beats;
+  private static final int ATTEMPTS = 2;
 
-  private CatalogLock(Storage storage, List<String> expired, String own) {
+  private final Storage storage;
+  private final TransactionKey job;
+  private final List<String> files;
+  private final String own;
+  private final byte[] token;
+  private Environment.@Nullable Repeating beats;
+  private boolean isCataloged;
+
+  private CatalogLock(Storage storage, TransactionKey job, List<FileInfo> expired) {
     this.storage = storage;
-    this.files = new ArrayList<>(expired);
-    files.add(own);
-    this.beats = storage.environment().every(BEAT, () -> touch(own));
+    this.job = job;
+    this.own = Locations.child(job.root(), Names.catalogLock(job.id(), expired.size()));
+    this.files = Stream.concat(expired.stream().map(FileInfo::location), Stream.of(own)).toList();
+    this.token = storage.newId().getBytes(UTF_8);
   }
 
   /** Empty while somebody else holds it. */
   public static Optional<CatalogLock> tryAcquire(Storage storage, TransactionKey job)
       throws IOException {
     List<FileInfo> earlier = in(storage, job.root()).getOrDefault(job.id(), List.of());
-    String own = Locations.child(job.root(), Names.catalogLock(job.id(), earlier.size()));
-    return isHeld(storage, earlier) || !storage.io().putIfAbsent(own, out -> {})
-        ? Optional.empty()
-        : Optional.of(
-            new CatalogLock(storage, earlier.stream().map(FileInfo::location).toList(), own));
+    CatalogLock lock = new CatalogLock(storage, job, earlier);
+    return !isHeld(storage, earlier) && lock.put()
+        ? Optional.of(lock.keepAlive())
+        : Optional.empty();
+  }
+
+  /** A put may take effect and still be answered with an error or "exists", so the file decides. */
+  private boolean put() throws IOException {
+    for (int attempt = 1; ; attempt++) {
+      try {
+        return storage.io().putIfAbsent(own, out -> out.write(token)) || holdsOwnToken();
+      } catch (IOException e) {
+        if (holdsOwnToken()) {
+          return true;
+        }
+        if (attempt == ATTEMPTS) {
+          throw e;
+        }
+      }
+    }
+  }
+
+  private boolean holdsOwnToken() throws IOException {
+    try (InputStream in = storage.io().newInputFile(own).newStream()) {
+      return Arrays.equals(in.readNBytes(token.length + 1), token);
+    } catch (FileNotFoundException e) {
+      return false;
+    }
+  }
+
+  /** Touches the lock until it is closed. */
+  public CatalogLock keepAlive() {
+    close();
+    beats = storage.environment().every(BEAT, this::touch);
+    return this;
+  }
+
+  TransactionKey job() {
+    return job;
+  }
+
+  Storage storage() {
+    return storage;
+  }
+
+  /**
+   * Whether another transaction in the root is changing the catalog. Each takes its lock before it
+   * asks, so of two at least one sees the other.
+   */
+  public boolean hasRival() throws IOException {
+    Map<String, List<FileInfo>> others = new HashMap<>(in(storage, job.root()));
+    others.remove(job.id());
+    return isHeld(storage, others.values().stream().flatMap(List::stream).toList());
+  }
+
+  /**
+   * Call it before the table's property is unset. After that no statement would come back for the
+   * lock, and a vacuum, which may know no catalog, must be able to tell that it is needless.
+   */
+  void noteCatalogIsUpToDate() throws IOException {
+    storage.ledger().putEmpty(Locations.child(job.root(), Names.cataloged(job.id())));
+    isCataloged = true;
   }
 
   /** The locks in a root, by the id of their transaction. */
@@ -62,7 +133,7 @@ public final class CatalogLock implements AutoCloseable {
         .collect(groupingBy(file -> Names.stagedId(file.name())));
   }
 
-  static boolean isHeld(Storage storage, List<FileInfo> locks) throws IOException {
+  private static boolean isHeld(Storage storage, List<FileInfo> locks) throws IOException {
     if (locks.isEmpty()) {
       return false;
     }
@@ -83,19 +154,26 @@ public final class CatalogLock implements AutoCloseable {
             .toList()) {
       new Deleter(storage).delete(List.of(file), Result.Reason.MARKER, List.of());
     }
+    if (isCataloged) {
+      String note = Locations.child(job.root(), Names.cataloged(job.id()));
+      new Deleter(storage).delete(List.of(note), Result.Reason.MARKER, List.of());
+    }
   }
 
   /** Unless it was released, it expires, and the next statement on the table does the work. */
   @Override
   public void close() {
-    beats.stop();
+    if (beats != null) {
+      beats.stop();
+      beats = null;
+    }
   }
 
-  private void touch(String file) {
+  private void touch() {
     try {
-      storage.io().touch(file, out -> {});
+      storage.io().touch(own, out -> out.write(token));
     } catch (IOException | RuntimeException e) {
-      LOG.warn("Could not touch {}. It will be tried again.", Text.printable(file), e);
+      LOG.warn("Could not touch {}. It will be tried again.", Text.printable(own), e);
     }
   }
 }

@@ -9,6 +9,7 @@ import io.tidemark.core.internal.Storage;
 import io.tidemark.read.internal.snapshot.Selection;
 import io.tidemark.read.internal.snapshot.View;
 import io.tidemark.spark.internal.definition.Definitions;
+import io.tidemark.spark.internal.shim.CaseClasses;
 import io.tidemark.spark.internal.shim.Scala;
 import io.tidemark.vacuum.internal.job.JobStatus;
 import java.io.IOException;
@@ -23,6 +24,7 @@ import java.util.TreeMap;
 import java.util.function.Function;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.TableIdentifier;
 import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 import org.apache.spark.sql.catalyst.catalog.CatalogTablePartition;
 import org.apache.spark.sql.catalyst.catalog.ExternalCatalogUtils;
@@ -56,10 +58,10 @@ public final class CatalogPartitions {
         .collect(joining("/"));
   }
 
-  static IOException changedMeanwhile(CatalogTable table) {
+  static IOException changedMeanwhile(TableIdentifier table) {
     return new CannotCommit(
         "the table %s was created, dropped, replaced or redefined while it ran"
-            .formatted(table.identifier().unquotedString()));
+            .formatted(table.unquotedString()));
   }
 
   CatalogTable table() {
@@ -101,6 +103,20 @@ public final class CatalogPartitions {
     return Scala.list(catalog.listPartitionNames(table.identifier(), filter(spec))).stream()
         .map(name -> pathOf(PartitioningUtils.parsePathFragment(name)))
         .collect(toSet());
+  }
+
+  /** The entry of a partition whose directory is this path from the table's. */
+  CatalogTablePartition inUsualPlace(String path) {
+    return new CatalogTablePartition(
+        PartitioningUtils.parsePathFragment(path),
+        CaseClasses.copy(
+            table.storage(),
+            "locationUri",
+            Option.apply(new Path(Locations.child(top, path)).toUri())),
+        Scala.map(Map.of()),
+        table.createTime(),
+        /* lastAccessTime= */ -1,
+        Option.empty());
   }
 
   /** Each comes with its custom location, or an empty text. One that exists stays as it is. */

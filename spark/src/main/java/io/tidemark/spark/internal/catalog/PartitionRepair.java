@@ -10,6 +10,7 @@ import io.tidemark.read.internal.snapshot.ListedDirectory;
 import io.tidemark.read.internal.snapshot.Selection;
 import io.tidemark.read.internal.snapshot.View;
 import io.tidemark.spark.internal.SparkSettings;
+import io.tidemark.spark.internal.definition.Definitions;
 import io.tidemark.spark.internal.listing.Snapshots;
 import io.tidemark.spark.internal.shim.Scala;
 import io.tidemark.vacuum.internal.Vacancy;
@@ -22,6 +23,7 @@ import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.TableIdentifier;
 import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 import org.apache.spark.sql.catalyst.catalog.CatalogTablePartition;
 import org.apache.spark.sql.catalyst.catalog.SessionCatalog;
@@ -34,7 +36,7 @@ import scala.collection.immutable.Seq;
  * MSCK REPAIR, RECOVER PARTITIONS, and the same step at the end of a CTAS. To Spark, a partition is
  * there if its directory is.
  */
-final class PartitionRepair {
+public final class PartitionRepair {
   private final SparkSession session;
   private final SessionCatalog catalog;
   private final RepairTableCommand command;
@@ -43,6 +45,29 @@ final class PartitionRepair {
     this.session = session;
     this.catalog = session.sessionState().catalog();
     this.command = command;
+  }
+
+  /**
+   * For a table that has just been defined over older directories. One without a visible file may
+   * be of an earlier definition, and its name no value of the column's present type.
+   */
+  public static void addThoseWithFiles(SparkSession session, TableIdentifier name) {
+    CatalogTable table = Definitions.find(session, name).orElseThrow();
+    Snapshots snapshots =
+        new Snapshots(session, SparkSettings.asTyped(table.storage().properties()));
+    Set<String> withoutFiles = new HashSet<>();
+    try {
+      View view = snapshots.take(Selection.tree(snapshots.qualify(new Path(table.location()))));
+      for (ListedDirectory directory : view.listing().directories()) {
+        if (view.filesAt(directory.location()).isEmpty()) {
+          withoutFiles.add(directory.location());
+        }
+      }
+    } catch (IOException e) {
+      throw Scala.rethrow(e);
+    }
+    RepairTableCommand repair = new RepairTableCommand(name, true, false, "MSCK REPAIR TABLE");
+    FilterSettings.leavingOut(withoutFiles, () -> repair.run(session));
   }
 
   Seq<Row> run() {
@@ -70,7 +95,8 @@ final class PartitionRepair {
     }
     Set<String> withoutData = new HashSet<>();
     for (ListedDirectory directory : view.listing().directories()) {
-      if (vacancy.holdsOnlyLeftovers(directory.location())) {
+      if (vacancy.holdsOnlyLeftovers(directory.location())
+          || vacancy.staysOnlyForHiddenDirectories(directory)) {
         withoutData.add(directory.location());
       }
     }

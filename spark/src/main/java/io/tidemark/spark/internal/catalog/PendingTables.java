@@ -3,6 +3,7 @@ package io.tidemark.spark.internal.catalog;
 import io.tidemark.core.internal.Environment;
 import io.tidemark.core.internal.Lifetimes;
 import io.tidemark.core.internal.Locations;
+import io.tidemark.core.internal.Parallel;
 import io.tidemark.core.internal.Stopwatch;
 import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.Text;
@@ -11,6 +12,7 @@ import io.tidemark.core.internal.marker.CommitRecord;
 import io.tidemark.spark.internal.SparkSettings;
 import io.tidemark.spark.internal.definition.CatalogNote;
 import io.tidemark.spark.internal.definition.Definitions;
+import io.tidemark.spark.internal.definition.Ownership;
 import io.tidemark.spark.internal.definition.Pending;
 import io.tidemark.spark.internal.definition.StoredTable;
 import io.tidemark.spark.internal.shim.CaseClasses;
@@ -71,7 +73,33 @@ public final class PendingTables {
             storage,
             pending,
             waited,
-            () -> finish(wanted.identifier(), wanted, pending, commit.get()));
+            lock -> finish(wanted.identifier(), wanted, lock, commit.get()));
+      }
+    }
+  }
+
+  /**
+   * Deletes the locks of a table's commits that the catalog has followed. Release 0.2.0 left no
+   * note of that in the directory, so only somebody who has the catalog can tell.
+   */
+  public void releaseNeedlessLocks(CatalogTable table, Storage storage) throws IOException {
+    String root = Locations.anchor(new CatalogPartitions(session, table).top());
+    for (String id : CatalogLock.in(storage, root).keySet()) {
+      TransactionKey job = new TransactionKey(root, id);
+      boolean isOfTheTable =
+          new Pending(job, Pending.Role.NEW)
+              .commit(storage)
+              .flatMap(record -> CatalogNote.of(record).after())
+              .filter(after -> after.name().equals(table.qualifiedName()))
+              .isPresent();
+      try (CatalogLock lock =
+          isOfTheTable ? CatalogLock.tryAcquire(storage, job).orElse(null) : null) {
+        if (lock != null
+            && Definitions.find(session, table.identifier())
+                .filter(now -> Pending.of(now).isEmpty())
+                .isPresent()) {
+          lock.release();
+        }
       }
     }
   }
@@ -86,15 +114,22 @@ public final class PendingTables {
         if (bearer == null || pending == null || TableSwap.isUnderWay()) {
           return table.or(() -> Definitions.find(session, name)); // The change may just have ended.
         }
+        Optional<TableIdentifier> owner = table.flatMap(Pending::ownerOf);
+        if (owner
+            .isPresent()) { // The statement names a stand-in, which goes when its work is done.
+          forWriting(owner.get());
+          return Definitions.find(session, name);
+        }
         Configuration conf = SparkSettings.hadoopConf(session, bearer);
         Storage storage = Storage.of(conf);
         if (!isWriter
             && table.isPresent()
             && pending.equals(Pending.ofOld(pending.job(), bearer))
+            && !Ownership.isSuspended(bearer)
             && pending.commit(storage).isEmpty()) {
           return table;
         }
-        whenLocked(storage, pending, waited, () -> resolve(name, pending, conf));
+        whenLocked(storage, pending, waited, lock -> resolve(name, pending, lock, conf));
       }
     } catch (IOException e) {
       throw Scala.rethrow(e);
@@ -103,11 +138,11 @@ public final class PendingTables {
 
   /** Runs the work, or else pauses. */
   private static void whenLocked(
-      Storage storage, Pending pending, Stopwatch waited, Environment.Step work)
+      Storage storage, Pending pending, Stopwatch waited, Parallel.Action<CatalogLock> work)
       throws IOException {
     try (CatalogLock lock = CatalogLock.tryAcquire(storage, pending.job()).orElse(null)) {
       if (lock != null) {
-        work.run();
+        work.apply(lock);
         lock.release();
       } else if (waited.hasReached(Lifetimes.SNAPSHOT)) {
         throw new IOException(
@@ -119,7 +154,7 @@ public final class PendingTables {
     }
   }
 
-  private void resolve(TableIdentifier name, Pending pending, Configuration conf)
+  private void resolve(TableIdentifier name, Pending pending, CatalogLock lock, Configuration conf)
       throws IOException {
     TransactionKey job = pending.job();
     Optional<CatalogTable> bearer =
@@ -130,7 +165,10 @@ public final class PendingTables {
     if (bearer.isEmpty()) {
       return; // Its driver was alive.
     }
-    Storage storage = Storage.of(conf);
+    Storage storage = lock.storage();
+    if (Ownership.isTranslated(Pending.findAside(session, name).orElse(bearer.get()))) {
+      new MovedByRename(session, name).moveBack(job, storage);
+    }
     if (storage.ledger().find(job).isEmpty()
         && storage.io().stat(job.heartbeatLocation()).isPresent()) {
       TidemarkTable.of(job.root(), conf)
@@ -140,21 +178,24 @@ public final class PendingTables {
     }
     Optional<CommitRecord> commit = pending.commit(storage);
     if (commit.isPresent()) {
-      finish(name, bearer.get(), pending, commit.get());
+      finish(name, bearer.get(), lock, commit.get());
     } else {
-      new TableSwap(session, name, job).takeBack();
+      new TableSwap(session, name, lock).takeBack();
     }
   }
 
   private void finish(
-      TableIdentifier name, CatalogTable like, Pending pending, CommitRecord commit) {
+      TableIdentifier name, CatalogTable like, CatalogLock lock, CommitRecord commit)
+      throws IOException {
     LOG.warn(
         "Transaction {} has committed, and left {} for the next statement to define.",
-        pending.job().id(),
+        lock.job().id(),
         Text.printable(name.unquotedString()));
-    StoredTable after = CatalogNote.of(commit).after().orElseThrow();
-    new TableSwap(session, name, pending.job())
+    CatalogNote note = CatalogNote.of(commit);
+    StoredTable after = note.after().orElseThrow();
+    new TableSwap(session, name, lock)
         .finish(
+            note.before(),
             CaseClasses.copy(after.toTable(like), "identifier", name),
             after.customPartitions(),
             commit.retainMs() > 0);

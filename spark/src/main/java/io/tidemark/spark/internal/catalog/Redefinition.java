@@ -2,15 +2,13 @@ package io.tidemark.spark.internal.catalog;
 
 import io.tidemark.commit.internal.CatalogStep;
 import io.tidemark.commit.internal.WriteContext;
-import io.tidemark.core.FileInfo;
+import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.TransactionKey;
 import io.tidemark.spark.internal.definition.CatalogNote;
 import io.tidemark.spark.internal.definition.Definitions;
 import io.tidemark.spark.internal.definition.StoredTable;
 import java.io.IOException;
-import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -29,6 +27,7 @@ public final class Redefinition implements CatalogStep {
   private final Map<String, String> customPartitions;
   private final boolean retainsFiles;
   private final Check lastCheck;
+  private Optional<StoredTable> before = Optional.empty();
   private @Nullable TableSwap swap;
   private @Nullable CatalogLock lock;
 
@@ -63,25 +62,32 @@ public final class Redefinition implements CatalogStep {
     lock =
         CatalogLock.tryAcquire(storage, job)
             .orElseThrow(() -> new IOException("Somebody else holds the job's own lock"));
-    Map<String, List<FileInfo>> others = new HashMap<>(CatalogLock.in(storage, job.root()));
-    others.remove(job.id());
+    boolean hasRival = lock.hasRival();
     Optional<CatalogTable> now = Definitions.find(session, name);
-    if (CatalogLock.isHeld(storage, others.values().stream().flatMap(List::stream).toList())
+    if (hasRival
         || now.isPresent() != old.isPresent()
         || (now.isPresent() && !Definitions.haveOneLayout(old.get(), now.get()))) {
-      throw CatalogPartitions.changedMeanwhile(definition);
+      throw CatalogPartitions.changedMeanwhile(name);
     }
-    swap = new TableSwap(session, name, job);
+    swap = new TableSwap(session, name, lock);
     now.ifPresent(swap::announce);
-    swap.tryOut(definition);
-    lastCheck.of(job);
     SQLConf conf = session.sessionState().conf();
-    return new CatalogNote(
-            Map.of(),
-            Map.of(),
-            now.map(table -> stored(table, conf)),
-            Optional.of(StoredTable.of(definition, customPartitions, conf)))
-        .text();
+    StoredTable after = StoredTable.of(definition, customPartitions, conf);
+    String top = new CatalogPartitions(session, definition).top();
+    swap.tryOut(
+        definition,
+        writtenDirectories.stream()
+            .filter(directory -> Locations.isWithin(directory, top))
+            .map(directory -> Locations.relative(top, directory))
+            .filter(after::isPartition)
+            .toList());
+    before = now.map(table -> stored(table, conf));
+    Optional<OldLocation> left = now.flatMap(table -> OldLocation.of(session, table, definition));
+    if (left.isPresent()) {
+      left.get().requireMovableKeys();
+    }
+    lastCheck.of(job);
+    return new CatalogNote(Map.of(), Map.of(), before, Optional.of(after)).text();
   }
 
   private StoredTable stored(CatalogTable table, SQLConf conf) {
@@ -97,7 +103,7 @@ public final class Redefinition implements CatalogStep {
         return;
       }
       if (swap != null && outcome == Outcome.COMMITTED) {
-        swap.finish(definition, customPartitions, retainsFiles);
+        swap.finish(before, definition, customPartitions, retainsFiles);
       } else if (swap != null) {
         swap.takeBack();
       }

@@ -4,6 +4,7 @@ import static io.tidemark.spark.internal.definition.Definitions.isManaged;
 
 import io.tidemark.core.internal.Locations;
 import io.tidemark.spark.internal.SparkSettings;
+import io.tidemark.spark.internal.definition.Ownership;
 import io.tidemark.spark.internal.shim.CaseClasses;
 import io.tidemark.spark.internal.shim.Scala;
 import java.util.List;
@@ -69,7 +70,7 @@ final class Renames {
     CatalogTable table = catalog.getTableMetadata(command.oldName());
     TableIdentifier renamed =
         CaseClasses.copy(table.identifier(), "table", command.newName().table());
-    return isManaged(table)
+    return isManaged(Ownership.asDeclared(table))
             && command.newName().database().forall(table.database()::equalsIgnoreCase)
             && !catalog.tableExists(renamed)
         ? Optional.of(

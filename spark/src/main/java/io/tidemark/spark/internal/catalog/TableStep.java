@@ -122,7 +122,7 @@ public final class TableStep implements CatalogStep {
         .filter(now -> Definitions.fits(table, now))
         .isEmpty()) {
       session.sessionState().catalog().refreshTable(table.identifier());
-      throw CatalogPartitions.changedMeanwhile(table);
+      throw CatalogPartitions.changedMeanwhile(table.identifier());
     }
     if (change.isEmpty()) {
       return "";

@@ -38,6 +38,10 @@ public final class Definitions {
           "partitionoverwritemode",
           "maxrecordsperfile");
 
+  /** Properties that Hive 3 and 4 give a table by themselves, and that Spark does not hide. */
+  private static final Set<String> ADDED_BY_HIVE =
+      Set.of("bucketing_version", "numFilesErasureCoded");
+
   private Definitions() {}
 
   /** With one call to the catalog. Temporary views do not count. */
@@ -80,12 +84,13 @@ public final class Definitions {
   }
 
   /** Whether only their owners, times and statistics may differ. */
-  public static boolean areSame(CatalogTable one, CatalogTable other) {
+  public static boolean areSame(CatalogTable entry, CatalogTable other) {
+    CatalogTable one = Ownership.asDeclared(entry);
     return haveOneLayout(one, other)
         && one.schema().equals(other.schema())
         && one.tableType().equals(other.tableType())
         && options(one).equals(options(other))
-        && one.properties().equals(other.properties())
+        && declaredProperties(one).equals(declaredProperties(other))
         && one.comment().equals(other.comment())
         && Objects.equals(
             CaseClasses.fields(one).get("collation"), CaseClasses.fields(other).get("collation"));
@@ -104,6 +109,12 @@ public final class Definitions {
   /** Empty for a view. */
   public static Optional<String> location(CatalogTable table) {
     return Scala.optional(table.storage().locationUri()).map(uri -> Locations.of(new Path(uri)));
+  }
+
+  private static Map<String, String> declaredProperties(CatalogTable table) {
+    Map<String, String> properties = new HashMap<>(Scala.javaMap(table.properties()));
+    properties.keySet().removeAll(ADDED_BY_HIVE);
+    return properties;
   }
 
   private static String format(CatalogTable table) {

@@ -22,14 +22,17 @@ public record Pending(TransactionKey job, Role role) {
   private static final String KEY = "tidemark.internal.pending";
   private static final String ASIDE = "__tidemark_old";
 
-  /**
-   * Which entry bears the property. The old one is made external, so that dropping it deletes no
-   * file.
-   */
+  /** Which entry bears the property. */
   public enum Role {
+    /** The entry that is to be replaced. Release 0.2.0 also left it under the name aside. */
     OLD_MANAGED,
     OLD_EXTERNAL,
-    NEW
+    /** The new definition under the name aside. It only leads to the record. */
+    STAND_IN,
+    /** The new entry, which may still lack partitions. */
+    NEW,
+    /** An entry that is dropped and created again as it was, or its copy under the name aside. */
+    RECREATED
   }
 
   public static Pending ofOld(TransactionKey job, CatalogTable table) {
@@ -46,17 +49,28 @@ public record Pending(TransactionKey job, Role role) {
         .map(parts -> new Pending(new TransactionKey(parts[3], parts[1]), Role.valueOf(parts[0])));
   }
 
-  /** No catalog can change all of an entry at once, so the old one has this name for a moment. */
+  /**
+   * No catalog can change all of an entry at once, so for a moment the table has none. An entry of
+   * this name then stands in for it.
+   */
   public static TableIdentifier aside(TableIdentifier name) {
     return CaseClasses.copy(name, "table", name.table() + ASIDE);
   }
 
-  /** The table's old entry, if it is aside. */
+  /** The name of the table that an entry stands in for. Empty for any other entry. */
+  public static Optional<TableIdentifier> ownerOf(CatalogTable entry) {
+    return of(entry)
+        .map(found -> entry.properties().apply(KEY).split(" ", 4)[2])
+        .filter(owner -> !owner.equals(entry.identifier().table()))
+        .map(owner -> CaseClasses.copy(entry.identifier(), "table", owner));
+  }
+
+  /** The entry that stands in for a table, if there is one. */
   public static Optional<CatalogTable> findAside(SparkSession session, TableIdentifier name) {
     SessionCatalog catalog = session.sessionState().catalog();
     TableIdentifier aside = catalog.qualifyIdentifier(aside(name));
     return catalog.databaseExists(aside.database().get()) && catalog.tableExists(aside)
-        ? Definitions.find(session, aside).filter(table -> of(table).isPresent())
+        ? Definitions.find(session, aside).filter(table -> ownerOf(table).isPresent())
         : Optional.empty();
   }
 

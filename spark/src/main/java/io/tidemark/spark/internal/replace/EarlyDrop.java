@@ -1,7 +1,9 @@
 package io.tidemark.spark.internal.replace;
 
+import io.tidemark.core.internal.Environment;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.Text;
 import io.tidemark.core.internal.TransactionKey;
 import io.tidemark.spark.internal.Installation;
 import io.tidemark.spark.internal.SparkSettings;
@@ -9,6 +11,8 @@ import io.tidemark.spark.internal.catalog.CatalogLock;
 import io.tidemark.spark.internal.catalog.CatalogPartitions;
 import io.tidemark.spark.internal.catalog.PendingTables;
 import io.tidemark.spark.internal.catalog.TableSwap;
+import io.tidemark.spark.internal.definition.Definitions;
+import io.tidemark.spark.internal.definition.Pending;
 import io.tidemark.spark.internal.read.Formats;
 import io.tidemark.spark.internal.read.Relations;
 import io.tidemark.spark.internal.shim.CaseClasses;
@@ -16,6 +20,7 @@ import io.tidemark.spark.internal.shim.Scala;
 import io.tidemark.spark.internal.shim.SparkShim;
 import io.tidemark.spark.internal.write.RunningCommand;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.Map;
 import java.util.Optional;
@@ -38,12 +43,13 @@ import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 import org.apache.spark.sql.execution.datasources.LogicalRelation;
 
 /**
- * Spark 4.0's {@code saveAsTable} drops the table before it makes any plan. The table's entry steps
- * aside for that one call, so that the drop finds nothing, and is back for the CTAS that follows.
- * That drop is known by its coming outside any command, just after the thread has analyzed the bare
- * table.
+ * Before Spark 4.1, {@code saveAsTable} drops the table before it makes any plan. The table's entry
+ * is copied aside and dropped without its files just ahead of that call, so that Spark's drop finds
+ * nothing. It is created again from the copy for the CTAS that follows. That drop is known by its
+ * coming outside any command, just after the thread has analyzed the bare table.
  */
 final class EarlyDrop implements ExternalCatalogEventListener {
+  private static final long LONGEST_PAUSE_MS = 500;
   private static final EarlyDrop LISTENER = new EarlyDrop();
   private static final Set<ExternalCatalogWithListener> LISTENED_TO =
       Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
@@ -110,6 +116,7 @@ final class EarlyDrop implements ExternalCatalogEventListener {
     Analyzed last = LAST_ANALYZED.get();
     LAST_ANALYZED.remove();
     Aside aside = ASIDE.get();
+    ASIDE.remove(); // If Spark's drop has failed, no later one may pass for it.
     try {
       if (event instanceof DropTablePreEvent drop
           && last != null
@@ -119,10 +126,11 @@ final class EarlyDrop implements ExternalCatalogEventListener {
       } else if (event instanceof DropTableEvent drop
           && aside != null
           && isOf(drop, aside.name())) {
-        ASIDE.remove();
-        aside.swap().takeBack();
-        aside.lock().release();
         SPARED.set(aside.name());
+        try (CatalogLock lock = aside.lock().keepAlive()) {
+          aside.swap().takeBack();
+          lock.release();
+        }
       }
     } catch (IOException e) {
       throw Scala.rethrow(e);
@@ -133,18 +141,54 @@ final class EarlyDrop implements ExternalCatalogEventListener {
     return event.name().equals(name.table()) && name.database().contains(event.database());
   }
 
-  private static void stepAside(SparkSession session, TableIdentifier name) throws IOException {
-    CatalogTable table = new PendingTables(session).forWriting(name).orElseThrow();
-    Storage storage = Storage.of(SparkSettings.hadoopConf(session, table));
-    // No transaction has this id, so whoever finds the entry aside after a crash puts it back.
+  private static void stepAside(SparkSession session, TableIdentifier name) {
+    try {
+      while (!trySettingAside(session, name)) {
+        Environment time = Environment.system(); // Two rivals must not try again in step.
+        time.sleep(Duration.ofMillis(Math.floorMod(time.randomLong(), LONGEST_PAUSE_MS)));
+      }
+    } catch (Exception e) { // Scala throws what it likes.
+      // Spark only logs a listener's exception, and would go on to drop the table with its files.
+      throw new LinkageError(
+          Text.printable(
+              "Cannot replace %s, since its entry could not be kept from the drop in saveAsTable. Its rows are unchanged. %s"
+                  .formatted(name.unquotedString(), e)),
+          e);
+    }
+  }
+
+  /** False if another statement is changing the entry. */
+  private static boolean trySettingAside(SparkSession session, TableIdentifier name)
+      throws IOException {
+    CatalogTable seen = new PendingTables(session).forWriting(name).orElseThrow();
+    Storage storage = Storage.of(SparkSettings.hadoopConf(session, seen));
+    // No transaction has this id, so whoever finds the copy after a crash puts the entry back.
     TransactionKey job =
         new TransactionKey(
-            Locations.anchor(new CatalogPartitions(session, table).top()), storage.newId());
+            Locations.anchor(new CatalogPartitions(session, seen).top()), storage.newId());
     try (CatalogLock lock = CatalogLock.tryAcquire(storage, job).orElseThrow()) {
-      TableSwap swap = new TableSwap(session, name, job);
-      swap.announce(table);
-      swap.setAside();
+      Optional<CatalogTable> table =
+          lock.hasRival()
+              ? Optional.empty()
+              : Definitions.find(session, name).filter(now -> Pending.of(now).isEmpty());
+      if (table.isEmpty()) {
+        lock.release();
+        return false;
+      }
+      TableSwap swap = new TableSwap(session, name, lock);
+      try {
+        swap.setAside(table.get());
+      } catch (Exception refusal) {
+        try {
+          swap.takeBack();
+          lock.release();
+        } catch (Exception e) { // The next statement on the table tries again.
+          refusal.addSuppressed(e);
+        }
+        throw refusal;
+      }
       ASIDE.set(new Aside(name, swap, lock));
+      return true;
     }
   }
 }

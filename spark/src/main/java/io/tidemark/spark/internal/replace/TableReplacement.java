@@ -2,12 +2,14 @@ package io.tidemark.spark.internal.replace;
 
 import io.tidemark.commit.internal.WriteContext;
 import io.tidemark.core.internal.Locations;
+import io.tidemark.core.internal.SettingKeys;
 import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.Text;
 import io.tidemark.read.internal.snapshot.Selection;
 import io.tidemark.spark.internal.Installation;
 import io.tidemark.spark.internal.SparkSettings;
 import io.tidemark.spark.internal.catalog.CatalogPartitions;
+import io.tidemark.spark.internal.catalog.PartitionRepair;
 import io.tidemark.spark.internal.catalog.PendingTables;
 import io.tidemark.spark.internal.catalog.Redefinition;
 import io.tidemark.spark.internal.definition.Definitions;
@@ -25,6 +27,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SaveMode;
@@ -40,7 +43,6 @@ import org.apache.spark.sql.catalyst.types.DataTypeUtils;
 import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap$;
 import org.apache.spark.sql.execution.command.CreateDataSourceTableAsSelectCommand;
 import org.apache.spark.sql.execution.command.DataWritingCommand;
-import org.apache.spark.sql.execution.command.RepairTableCommand;
 import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand;
 import org.apache.spark.sql.execution.datasources.PartitioningUtils;
 import org.apache.spark.sql.internal.SQLConf;
@@ -53,7 +55,7 @@ import scala.Option;
 final class TableReplacement {
   private final SparkSession session;
   private final CreateDataSourceTableAsSelectCommand create;
-  private final CatalogTable definition;
+  private CatalogTable definition;
   private final Optional<Boolean> orCreate;
   private final boolean replaces;
   private final Map<String, String> settings;
@@ -129,6 +131,7 @@ final class TableReplacement {
     // The old table's retention, above all, is meant for this very job.
     old.ifPresent(
         table -> SparkSettings.ofTable(table, Scala.map(Map.of())).forEach(settings::putIfAbsent));
+    old.ifPresent(table -> definition = withSettingsOf(table));
     Configuration conf =
         session.sessionState().newHadoopConfWithOptions(definition.storage().properties());
     SparkSettings.apply(conf, session, settings);
@@ -138,7 +141,12 @@ final class TableReplacement {
         WriteKeys.areAmong(session, settings)
             ? Optional.of(new WriteKeys(conf, directory))
             : Optional.empty();
-    if (old.isPresent() && key.isPresent() && key.get().skip()) {
+    // A table's keys are where it is now, which a replacement since the first run may have changed.
+    String current = old.flatMap(Definitions::location).orElse(directory);
+    if (old.isPresent()
+        && key.isPresent()
+        && (key.get().skip()
+            || (!current.equals(directory) && new WriteKeys(conf, current).skip()))) {
       return;
     }
     if (!replaces && old.isPresent()) {
@@ -175,6 +183,42 @@ final class TableReplacement {
     StatementSettings.attach(insert, settings);
     SparkShim.execute(session, insert);
     requireTable(directory, context.storage());
+  }
+
+  /**
+   * The definition with those of the old table's Tidemark settings that the statement does not set.
+   * They protect its data, and a nightly replacement must not switch them off.
+   */
+  private CatalogTable withSettingsOf(CatalogTable old) {
+    Set<String> stated = SparkSettings.ofTable(definition, Scala.map(Map.of())).keySet();
+    return CaseClasses.copy(
+        definition,
+        Map.of(
+            "properties",
+            withSettings(definition.properties(), old.properties(), stated),
+            "storage",
+            CaseClasses.copy(
+                definition.storage(),
+                "properties",
+                withSettings(
+                    definition.storage().properties(), old.storage().properties(), stated))));
+  }
+
+  private static scala.collection.immutable.Map<String, String> withSettings(
+      scala.collection.immutable.Map<String, String> own,
+      scala.collection.immutable.Map<String, String> old,
+      Set<String> stated) {
+    Map<String, String> all = new HashMap<>(Scala.javaMap(SparkSettings.asTyped(old)));
+    all.keySet().removeIf(key -> !isKept(key, stated));
+    all.putAll(Scala.javaMap(own));
+    return Scala.map(all);
+  }
+
+  private static boolean isKept(String key, Set<String> stated) {
+    return !SparkSettings.isOfOneWrite(key)
+        && SettingKeys.plain(key)
+            .map(plain -> !stated.contains(plain))
+            .orElse(key.startsWith("tidemark.") && !key.startsWith("tidemark.internal."));
   }
 
   private void refuseUnlessReplaceable(Optional<CatalogTable> old) throws IOException {
@@ -260,9 +304,7 @@ final class TableReplacement {
       session.sessionState().catalog().createTable(definition, false, false);
       if (definition.partitionColumnNames().nonEmpty()
           && session.sessionState().conf().manageFilesourcePartitions()) {
-        SparkShim.execute(
-            session,
-            new RepairTableCommand(definition.identifier(), true, false, "MSCK REPAIR TABLE"));
+        PartitionRepair.addThoseWithFiles(session, definition.identifier());
       }
     }
     session.sessionState().catalog().refreshTable(definition.identifier());

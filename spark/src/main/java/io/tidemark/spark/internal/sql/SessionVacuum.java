@@ -1,6 +1,8 @@
 package io.tidemark.spark.internal.sql;
 
 import io.tidemark.core.internal.Locations;
+import io.tidemark.core.internal.Storage;
+import io.tidemark.spark.internal.catalog.PendingTables;
 import io.tidemark.spark.internal.shim.Scala;
 import io.tidemark.table.TidemarkTable;
 import io.tidemark.vacuum.DeleteFailedException;
@@ -38,8 +40,13 @@ final class SessionVacuum {
         TidemarkTable.of(directories.get(0), target.conf())
             .vacuum()
             .including(directories.subList(1, directories.size()))
+            .keeping(target.named())
             .dryRun(isDryRun);
     try {
+      if (!isDryRun && target.table().isPresent()) {
+        new PendingTables(session)
+            .releaseNeedlessLocks(target.table().get(), Storage.of(target.conf()));
+      }
       Result result = retention.map(vacuum::retain).orElse(vacuum).execute();
       finish(result, isDryRun);
       return result.files().stream();

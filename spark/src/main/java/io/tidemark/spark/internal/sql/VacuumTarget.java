@@ -16,13 +16,20 @@ import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 import org.apache.spark.sql.catalyst.catalog.CatalogTablePartition;
 import scala.Option;
 
-/** The trees that a VACUUM cleans, and the configuration that reaches them. */
-record VacuumTarget(List<String> directories, Configuration conf) {
+/**
+ * The trees that a VACUUM cleans, and the configuration that reaches them.
+ *
+ * @param table empty for a path
+ * @param named the directories that the catalog names
+ */
+record VacuumTarget(
+    List<String> directories, Configuration conf, Optional<CatalogTable> table, Set<String> named) {
   static VacuumTarget of(SqlTarget.Resolved target) {
     try {
       return target.table().isPresent()
           ? of(target, target.table().get())
-          : new VacuumTarget(List.of(target.directory()), target.conf());
+          : new VacuumTarget(
+              List.of(target.directory()), target.conf(), Optional.empty(), Set.of());
     } catch (IOException e) {
       throw Scala.rethrow(e);
     }
@@ -44,7 +51,7 @@ record VacuumTarget(List<String> directories, Configuration conf) {
     }
     List<String> tops =
         locations.stream().filter(each -> !isBelowAnother(each, locations)).toList();
-    return new VacuumTarget(existing(tops, Storage.of(conf)), conf);
+    return new VacuumTarget(existing(tops, Storage.of(conf)), conf, Optional.of(table), locations);
   }
 
   /** Whether the listing of another location gets here. It enters no hidden directory. */

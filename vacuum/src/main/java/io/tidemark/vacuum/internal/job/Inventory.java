@@ -89,7 +89,10 @@ public final class Inventory {
     return owners.replacedFiles(marks);
   }
 
-  /** The claim and the catalog's locks that a committed job has left in its root. */
+  /**
+   * The claim that a committed job has left in its root, and its locks unless the catalog has
+   * followed it.
+   */
   public List<FileInfo> unfinishedSteps(Job job) {
     ListedDirectory root = view.listing().directory(job.root());
     if (root == null
@@ -98,8 +101,10 @@ public final class Inventory {
       return List.of();
     }
     String prefix = Names.stagedPrefix(job.id());
+    boolean isCataloged = root.hiddenFiles().containsKey(Names.cataloged(job.id()));
     return root.hiddenFiles().subMap(prefix, prefix + Character.MAX_VALUE).values().stream()
         .filter(file -> Names.isCatalogLock(file.name()) || Claim.named(file.name()).isPresent())
+        .filter(file -> !(isCataloged && Names.isCatalogLock(file.name())))
         .toList();
   }
 

@@ -1,10 +1,14 @@
 package io.tidemark.vacuum.internal.plan;
 
 import io.tidemark.core.internal.Locations;
+import io.tidemark.core.internal.marker.Label;
+import io.tidemark.read.internal.snapshot.Job;
 import io.tidemark.read.internal.snapshot.ListedDirectory;
 import io.tidemark.read.internal.snapshot.Listing;
+import io.tidemark.read.internal.snapshot.Marks;
 import io.tidemark.vacuum.Result.DeletedFile;
 import io.tidemark.vacuum.internal.delete.DeleteSequence;
+import io.tidemark.vacuum.internal.job.Inventory;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -17,7 +21,23 @@ import java.util.function.Consumer;
 final class EmptiedDirectories {
   private EmptiedDirectories() {}
 
-  static Set<String> of(Listing listing, List<DeleteSequence> sequences, Collection<String> keep) {
+  /**
+   * Leaves out the tops and the directories that a catalog names, since removing one would lose its
+   * owner and permissions.
+   */
+  static Set<String> of(
+      Inventory inventory,
+      List<DeleteSequence> sequences,
+      Collection<String> tops,
+      Collection<String> named) {
+    Listing listing = inventory.view().listing();
+    Set<String> keep = new HashSet<>(tops);
+    keep.addAll(named);
+    for (Inventory.Item item : inventory.items()) {
+      if (item.job() instanceof Job.Decided job) {
+        keep.addAll(leftInTheCatalog(job));
+      }
+    }
     // A file that is counted twice only costs a try at removing a directory that is not empty.
     Map<String, Integer> goingByDirectory = new HashMap<>();
     Consumer<String> goes =
@@ -40,12 +60,21 @@ final class EmptiedDirectories {
       for (String parent = Locations.parent(directory);
           !Locations.isAnchor(parent)
               && listing.directory(parent) == null
-              && isBelowAny(parent, keep);
+              && isBelowAny(parent, tops);
           parent = Locations.parent(parent)) {
         gone.add(parent);
       }
     }
     return gone;
+  }
+
+  /** What a vacuum without a catalog can know: these jobs empty partitions and do not drop them. */
+  private static List<String> leftInTheCatalog(Job.Decided job) {
+    Label label = job.decision().record().label();
+    if (label.operation().equals(Label.TRUNCATE)) {
+      return job.marks().stream().map(Marks::directory).toList();
+    }
+    return label.tree() == null ? List.of() : List.of(Locations.child(job.root(), label.tree()));
   }
 
   private static boolean isBelowAny(String directory, Collection<String> tops) {

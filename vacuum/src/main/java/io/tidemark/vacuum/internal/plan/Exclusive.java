@@ -1,6 +1,8 @@
 package io.tidemark.vacuum.internal.plan;
 
+import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.Text;
+import io.tidemark.core.internal.marker.Names;
 import io.tidemark.read.internal.snapshot.Job;
 import io.tidemark.vacuum.internal.delete.DeleteSequence;
 import io.tidemark.vacuum.internal.job.Aborter;
@@ -11,10 +13,15 @@ import java.util.Optional;
 /** For actions that take markers away ahead of time, which no job may outlive. */
 record Exclusive(Inventory inventory, String action) {
   /** Looks first, so that a refusal changes nothing. */
-  void refuseRunningJobs() throws IOException {
+  void refuseUnfinishedJobs() throws IOException {
     for (Inventory.Item item : inventory.items()) {
       if (item.ifAborted() == Aborter.Outcome.RUNNING) {
         throw new IOException(refusal(item.job()));
+      }
+      for (FileInfo step : inventory.unfinishedSteps(item.job())) {
+        if (Names.isCatalogLock(step.name())) {
+          throw new IOException(catalogRefusal(item.job(), step));
+        }
       }
     }
   }
@@ -25,6 +32,16 @@ record Exclusive(Inventory inventory, String action) {
         "a " + action + " took it for dead, as it was silent",
         inventory.hasListed(job.root()),
         Optional.of(refusal(job)));
+  }
+
+  /** Only the record has the new definition, without which the new files would be misread. */
+  private String catalogRefusal(Job job, FileInfo lock) {
+    return Text.printable(
+        ("Cannot %s: transaction %s has replaced the table in %s, and the catalog may still have the"
+                + " old definition, so nothing was deleted. To finish the change, run `VACUUM <table>`"
+                + " in Spark with Tidemark. If the table was new, run its job again. If the table has"
+                + " been dropped for good, delete %s.")
+            .formatted(action, job.id(), job.root(), lock.location()));
   }
 
   private String refusal(Job job) {

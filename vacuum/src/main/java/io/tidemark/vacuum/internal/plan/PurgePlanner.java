@@ -37,7 +37,7 @@ public final class PurgePlanner {
   /** {@code indexes} has each index directory and all below it, by the directory that holds it. */
   public DeletePlan plan(Map<String, List<FileInfo>> indexes) throws IOException {
     Exclusive exclusive = new Exclusive(inventory, "purge");
-    exclusive.refuseRunningJobs();
+    exclusive.refuseUnfinishedJobs();
     Set<String> named = new HashSet<>();
     for (Inventory.Item item : inventory.items()) {
       Job job = item.job();

@@ -34,9 +34,12 @@ public final class StripPlanner {
     this.exclusive = new Exclusive(inventory, "strip");
   }
 
-  /** Refuses if a job is running, or if any hidden file is in doubt. */
+  /**
+   * Refuses if a job is running, if a catalog has yet to follow one, or if any hidden file is in
+   * doubt.
+   */
   public DeletePlan plan() throws IOException {
-    exclusive.refuseRunningJobs();
+    exclusive.refuseUnfinishedJobs();
     List<DeleteSequence> sequences =
         new ArrayList<>(inventory.items().stream().map(this::plan).toList());
     Optional<String> doubt =
@@ -51,7 +54,7 @@ public final class StripPlanner {
         .directories()
         .forEach(each -> each.stagedFiles().forEach(file -> scratch.add(file, Reason.MARKER)));
     sequences.add(scratch);
-    Set<String> emptied = EmptiedDirectories.of(inventory.view().listing(), sequences, Set.of(top));
+    Set<String> emptied = EmptiedDirectories.of(inventory, sequences, Set.of(top), Set.of());
     return new DeletePlan(inventory.view().age(), sequences, emptied, inventory.warnings(), 0);
   }
 

@@ -30,8 +30,15 @@ import java.util.Set;
 public final class VacuumPlanner {
   private final Inventory inventory;
   private final Retention retention;
+  private final Collection<String> kept;
 
   public VacuumPlanner(Inventory inventory) {
+    this(inventory, Set.of());
+  }
+
+  /** {@code kept} are directories that stay, however empty. */
+  public VacuumPlanner(Inventory inventory, Collection<String> kept) {
+    this.kept = kept;
     this.inventory = inventory;
     this.retention = inventory.retention();
   }
@@ -63,6 +70,19 @@ public final class VacuumPlanner {
             .filter(item -> item.job() instanceof Job.Decided)
             .map(item -> new DecidedPlanner(inventory, item).planMarkers())
             .toList();
+    return new DeletePlan(inventory.view().age(), sequences, List.of());
+  }
+
+  /** Only adds the receipts that crashes left out. */
+  public DeletePlan planReceipts() {
+    List<DeleteSequence> sequences = new ArrayList<>();
+    for (Inventory.Item item : inventory.items()) {
+      if (item.job() instanceof Job.Decided) {
+        DecidedPlanner ofJob = new DecidedPlanner(inventory, item);
+        ofJob.planUnfinishedSteps();
+        sequences.add(ofJob.deletes);
+      }
+    }
     return new DeletePlan(inventory.view().age(), sequences, List.of());
   }
 
@@ -109,7 +129,7 @@ public final class VacuumPlanner {
         }
       }
     }
-    Set<String> emptied = EmptiedDirectories.of(inventory.view().listing(), sequences, tops);
+    Set<String> emptied = EmptiedDirectories.of(inventory, sequences, tops, kept);
     return new DeletePlan(inventory.view().age(), sequences, emptied, warnings, 0);
   }
 

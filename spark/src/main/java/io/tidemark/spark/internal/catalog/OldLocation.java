@@ -1,0 +1,153 @@
+package io.tidemark.spark.internal.catalog;
+
+import io.tidemark.commit.internal.CannotCommit;
+import io.tidemark.core.FileInfo;
+import io.tidemark.core.internal.Locations;
+import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.Text;
+import io.tidemark.core.internal.TransactionKey;
+import io.tidemark.core.internal.marker.Names;
+import io.tidemark.spark.internal.SparkSettings;
+import io.tidemark.spark.internal.definition.Definitions;
+import io.tidemark.spark.internal.definition.Ownership;
+import io.tidemark.vacuum.internal.Handover;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.catalog.CatalogTable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The directory that a table leaves when a replacement gives it another location. */
+final class OldLocation {
+  private static final Logger LOG = LoggerFactory.getLogger(OldLocation.class);
+  private static final String RECEIPTS = "/" + Names.OWN_DIRECTORY + "/keys/";
+
+  private final SparkSession session;
+  private final CatalogTable old;
+  private final String from;
+  private final String to;
+  private final Storage storage;
+
+  private OldLocation(SparkSession session, CatalogTable old, String to) {
+    this.session = session;
+    this.old = old;
+    this.from = Definitions.location(old).orElseThrow();
+    this.to = to;
+    this.storage = Storage.of(SparkSettings.hadoopConf(session, old));
+  }
+
+  /** Empty if the table stays where it is. */
+  static Optional<OldLocation> of(SparkSession session, CatalogTable old, CatalogTable after) {
+    return Definitions.location(after)
+        .filter(to -> !Definitions.location(old).orElseThrow().equals(to))
+        .map(to -> new OldLocation(session, old, to));
+  }
+
+  /** Before the commit: fails if {@link #copyKeys} could not do its work. */
+  void requireMovableKeys() throws IOException {
+    // A key's hash covers the name=value segments at the end of its output.
+    if (!receipts().isEmpty() && !belowAnchor(from).equals(belowAnchor(to))) {
+      throw new CannotCommit(
+          "the table's keys cannot move from %s to %s, as those end in different name=value directories; choose another location, or drop the table first"
+              .formatted(from, to));
+    }
+  }
+
+  /** Copies the receipts, so that a retry of an earlier write stays a duplicate. */
+  void copyKeys(Storage target) throws IOException {
+    List<FileInfo> receipts = receipts();
+    target
+        .parallel()
+        .forEach(
+            receipts,
+            receipt -> {
+              byte[] body;
+              try (InputStream in = storage.io().newInputFile(receipt.location()).newStream()) {
+                body = in.readAllBytes();
+              }
+              target
+                  .io()
+                  .putIfAbsent(
+                      Locations.child(to, Locations.relative(from, receipt.location())),
+                      out -> out.write(body));
+            });
+  }
+
+  /** As in stock Spark, a managed table that moves leaves nothing behind. */
+  boolean goesWithTheEntry(TransactionKey job, boolean retainsFiles) throws IOException {
+    if (!Definitions.isManaged(Ownership.asDeclared(Ownership.restored(old)))) {
+      return false;
+    }
+    if (overlapsTheNewLocation(job)) {
+      LOG.warn(
+          "The table has moved from {}. Nothing more is deleted there, since its old and new directories overlap.",
+          Text.printable(from));
+      return false;
+    }
+    if (retainsFiles) {
+      LOG.warn(
+          "The table has moved. Its old files are retained in {}, for you to delete.",
+          Text.printable(from));
+    }
+    return !retainsFiles;
+  }
+
+  private List<FileInfo> receipts() throws IOException {
+    if (storage.io().stat(from).isEmpty()) {
+      return List.of();
+    }
+    Handover.completeReceipts(storage, from);
+    List<FileInfo> receipts = new ArrayList<>();
+    storage
+        .io()
+        .listPrefix(
+            from,
+            file -> {
+              if (file.isFile()
+                  && file.location().indexOf(RECEIPTS, from.length()) >= 0
+                  && !Locations.isHiddenName(file.name())
+                  && !(Locations.isWithin(to, from) && Locations.isWithin(file.location(), to))) {
+                receipts.add(file);
+              }
+            });
+    return receipts;
+  }
+
+  private static String belowAnchor(String directory) {
+    return Locations.relative(Locations.anchor(directory), directory);
+  }
+
+  private boolean overlapsTheNewLocation(TransactionKey job) throws IOException {
+    List<String> directories =
+        new ArrayList<>(new CatalogPartitions(session, old).custom(Map.of()).values());
+    directories.add(from);
+    for (String each : directories) {
+      if (Locations.isWithin(each, to) || Locations.isWithin(to, each) || showsTheJob(each, job)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** One directory may have two names, as through a link. */
+  private boolean showsTheJob(String directory, TransactionKey job) throws IOException {
+    Set<String> markers = Set.of(Names.started(job.id()), Names.committed(job.id()));
+    List<FileInfo> found = new ArrayList<>();
+    storage
+        .io()
+        .listPrefix(
+            directory,
+            file -> {
+              if (markers.contains(file.name())) {
+                found.add(file);
+              }
+            });
+    return !found.isEmpty();
+  }
+}
