@@ -1,0 +1,3 @@
+CREATE TABLE t__tidemark_old (a STRING,b STRING,p INT) USING csv PARTITIONED BY (p) LOCATION 'file:/tmp/tidemark-golden/set_aside_on_hive_4/t' TBLPROPERTIES ('TRANSLATED_TO_EXTERNAL' = 'TRUE', 'bucketing_version' = '2', 'external.table.purge' = 'TRUE', 'tidemark.internal.pending' = 'OLD_EXTERNAL 3099931041888810979 t file:/tmp/tidemark-golden/set_aside_on_hive_4/t')
+ALTER TABLE t__tidemark_old ADD PARTITION (p = 1) LOCATION 'file:/tmp/tidemark-golden/set_aside_on_hive_4/t__tidemark_old/p=1'
+ALTER TABLE t__tidemark_old ADD PARTITION (p = 2) LOCATION 'file:/tmp/tidemark-golden/set_aside_on_hive_4/t__tidemark_old/p=2'
