@@ -11,7 +11,7 @@ public final class CommitFailedException extends RuntimeException {
     this.transactionId = transactionId;
   }
 
-  /** The id in the names of the job's markers and files. */
+  /** The id in the names of the job's markers and files. Empty if it failed on its input. */
   public String transactionId() {
     return transactionId;
   }

@@ -42,6 +42,7 @@ final class Driver {
   private Preparation.Basis basis;
   private JobSpec spec;
   private List<String> leftByEarlierRuns = List.of();
+  private List<String> leftByDeadCommits = List.of();
   private boolean isStopped;
   private boolean hadFlag;
   private boolean losesAttempts = true;
@@ -88,7 +89,7 @@ final class Driver {
     try {
       job = begin();
     } catch (IOException e) {
-      if (isUndisturbed()) {
+      if (isUndisturbed() && !isBelowARevertedVersion()) {
         throw e;
       }
       return;
@@ -140,6 +141,7 @@ final class Driver {
     }
     hadFlag = world.store.exists(plan.output() + "/_SUCCESS");
     leftByEarlierRuns = filesOfFailedRuns();
+    leftByDeadCommits = filesThatDeadCommitsReplaced();
     return WriteJob.begin(
         context(),
         new JobRequest(
@@ -165,6 +167,11 @@ final class Driver {
     intent.output = target.root;
     intent.reverts = target;
     intent.key = target.files.isEmpty() ? new WriteKey(target.id, WriteKey.UNORDERED, "") : null;
+    intent.keyOutput = target.root;
+    if (target.reverts != null && target.reverts.key != null) {
+      intent.key = target.reverts.key;
+      intent.keyOutput = target.reverts.keyOutput;
+    }
     intent.follows = basis.commits();
     try {
       Reversal reversal = Reversal.of(process.storage, target.root, target.id);
@@ -196,6 +203,17 @@ final class Driver {
       }
     }
     return files;
+  }
+
+  /** Those in its scope that are not retained, and that are still there. */
+  private List<String> filesThatDeadCommitsReplaced() {
+    return world.checker.rewrites.committed().stream()
+        .filter(other -> other.retainMs == 0 && !world.isRacing && !plan.isSwap())
+        .flatMap(other -> other.outcome.removed().stream())
+        .filter(
+            file ->
+                file.contains("-tid-") && world.store.exists(file) && intents.get(0).replaces(file))
+        .toList();
   }
 
   private void toldOfDuplicate() {
@@ -247,6 +265,8 @@ final class Driver {
     intent.output = plan.output();
     intent.basis = basis;
     intent.key = plan.key();
+    intent.keyOutput = plan.output();
+    intent.begunAfter = world.checker.now().commits();
     intent.publishesAtCommit = publishesAtCommit;
     intents.add(intent);
     world.checker.expect(intent);
@@ -357,6 +377,7 @@ final class Driver {
         garbage.addAll(intent.outcome.removed());
       }
     }
+    garbage.addAll(leftByDeadCommits);
     if (intents.size() > 1) {
       world.count(Event.COMMIT_OUTSIDE_THE_ROOT);
     }
@@ -408,12 +429,24 @@ final class Driver {
         (yieldsToRival && (plan.key() != null || !intents.get(0).isAppend()))
             || (!intents.get(0).isAppend() && intents.size() > 1)
             || mayConflict()
+            || isBelowARevertedVersion()
             || (failure.getMessage().contains("gave way") && hasCopyOfADeadJob());
     if (isUndisturbed()
         && !mayYield
         && intents.stream().noneMatch(intent -> intent.isAbortedByOthers)) {
       world.fail("P8: job " + plan.id() + " failed for no reason: " + failure.getMessage());
     }
+  }
+
+  /** Nothing says then whether its own version has committed. */
+  private boolean isBelowARevertedVersion() {
+    return !intents.isEmpty()
+        && world.checker.intents().stream()
+            .anyMatch(
+                other ->
+                    other.isReverted()
+                        && other.sharesKeyWith(intents.get(0))
+                        && other.key.version() > intents.get(0).key.version());
   }
 
   /** The copy has new times, so it looks alive. */

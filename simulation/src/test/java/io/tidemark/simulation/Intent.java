@@ -35,6 +35,15 @@ final class Intent {
   /** Null if it has none. */
   WriteKey key;
 
+  /** The output that its key belongs to. */
+  String keyOutput;
+
+  /** How many commits had landed when it began. */
+  int begunAfter;
+
+  /** How many had with its revert, which frees its key. */
+  int revertedAfter = Integer.MAX_VALUE;
+
   /** For a redefinition: the jobs that had begun when it asked to commit. */
   final List<Intent> mustOutlive = new ArrayList<>();
 
@@ -82,12 +91,20 @@ final class Intent {
   boolean sharesKeyWith(Intent other) {
     return key != null
         && other.key != null
-        && output.equals(other.output)
+        && keyOutput.equals(other.keyOutput)
         && key.text().equals(other.key.text());
   }
 
+  boolean isReverted() {
+    return revertedAfter != Integer.MAX_VALUE;
+  }
+
+  /** Whether it has held, at some time since the other began, a key that makes that a duplicate. */
   boolean makesDuplicateOf(Intent other) {
-    return isCommitted() && sharesKeyWith(other) && key.version() >= other.key.version();
+    return isCommitted()
+        && sharesKeyWith(other)
+        && key.version() >= other.key.version()
+        && revertedAfter > other.begunAfter;
   }
 
   boolean replaces(String file) {

@@ -61,7 +61,7 @@ record JobPlan(
       return as(Event.OPTIMIZE_COMMITTED, List.of(), List.of(), Query.tree(output));
     }
     if (choice < 4 && mayRevert) {
-      return as(Event.REVERT_COMMITTED, List.of(), List.of(), null);
+      return asRevert();
     }
     if (kind == Event.APPEND_COMMITTED) {
       return this;
@@ -74,6 +74,16 @@ record JobPlan(
           Event.REDEFINITION_COMMITTED, trees, tasks, dice.percent(50) ? Query.tree(output) : null);
     }
     return as(kind, trees, tasks, Query.tree(dice.percent(60) ? output : shape.someTree(dice)));
+  }
+
+  JobPlan asRevert() {
+    return as(Event.REVERT_COMMITTED, List.of(), List.of(), null);
+  }
+
+  /** The same append of one file, with the whole table as its output. */
+  JobPlan intoTheTable() {
+    List<List<String>> oneFile = List.of(tasks.get(0).subList(0, 1));
+    return new JobPlan(id, kind, Shape.TABLE, trees, oneFile, retainMs, autoVacuum, source, key);
   }
 
   /** Jobs with one output get one key, or one sequence. */

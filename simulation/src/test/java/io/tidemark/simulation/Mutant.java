@@ -208,42 +208,60 @@ enum Mutant {
       "if (losing.mark(removed.keySet(), view))",
       "if (losing.mark(removed.keySet(), view) || true)"),
   UPKEEP_GIVES_WAY("P8", "Rivals", "if (givesWay && !rival", "if (false && !rival"),
-  REWRITE_SETTLES_THE_RELEASE("P10", "Scope", "restsOnReads() && mayPassUnseen", "false"),
+
   REDEFINITION_ABORTS_APPENDS("P13", "Scope", "&& !(operation instanceof Operation.Redefine)", ""),
   REDEFINITION_SPARES_NOBODY("P13", "Conflicts", "&& !late.isEmpty()", "&& false"),
   LOCK_KEEPS_THE_RECORD("P13", "Inventory", "Names.isCatalogLock(file.name()) ||", ""),
   REVERT_ONLY_ONCE("P11", "Reversal", ".withKey(key().orElse(null))", ""),
   NO_REVERT_PAST_AN_OVERWRITE("P10", "Reversal", "requireNoLaterOverwrite();", ""),
+  SPARE_NEW_PARTITIONS("P10", "UnseenFiles", "-> late.add(file);", "-> {}"),
+  KEEP_OVERLOOKED_FILES("P10", "Conflicts", "reads.unseen().requireNoneAmong(removed);", ""),
+  PRUNED_FILE_MAY_BE_LATE(
+      "P10", "UnseenFiles", "FileTimes.isLater(read.ms(), committedMs)", "true"),
+  NO_REVERT_PAST_A_RELOAD(
+      "P10", "Reverts", "each.record().notes().supersedes().contains(id)", "false"),
+  LOOK_FOR_A_RELOAD_AT_THE_COMMIT(
+      "P10", "Replacement", "requireRevertible(view, job.label().reverts());", ""),
+  RELOAD_OUTLIVES_WHAT_IT_SUPERSEDES(
+      "P10", "Transaction", "replacement.history()", "Duration.ZERO"),
+  LATER_FILES_MUST_FIT("P10", "Reversal", "requireLaterFilesFit();", ""),
+  RETRY_FINISHES_THE_COMMIT("P9", "AfterCommit", "replacement.earlier().unfinished()", "List.of()"),
+  DUPLICATE_FINISHES_THE_COMMIT(
+      "P9", "WriteJob", "UnfinishedCommits.finishAllIn(storage, spec.root());", ""),
+  REVERT_FREES_THE_KEY("P11", "Reversal", "target.record().label().key())", "null)"),
+  UNDONE_REVERT_TAKES_THE_KEY_BACK("P11", "Reversal", "if (freed != null &&", "if (false &&"),
+  RETAKEN_VERSION_KEEPS_ITS_RECEIPT(
+      "P11", "KeyHistory", "!other.takes() && other.rank() == claim.rank()", "false"),
+  RELEASE_OUTLASTS_A_LATE_RECEIPT("P11", "KeyHistory", "&& !undone.contains(claim.id())", ""),
   CLAIM_THE_KEY(
       "P11", "Keys", "storage.ledger().putEmpty(Claim.of(job.id(), key).location(root));", ""),
-  ABORT_THE_OTHER_CLAIM("P11", "Rivals", "other -> true", "other -> false"),
-  OBEY_A_COMMITTED_CLAIM("P11", "Keys", "requireFree(others, view);", ""),
-  OBEY_THE_RECEIPT("P11", "Keys", "requireFree(receipts.stream());", ""),
+  ABORT_THE_OTHER_CLAIM("P11", "Rivals", "ids.contains(other.id())", "false"),
+  OBEY_A_COMMITTED_CLAIM("P11", "Keys", "committed.add(claim);", ""),
+  OBEY_THE_RECEIPT(
+      "P11",
+      "Keys",
+      "new ArrayList<>(Claim.receipts(storage.io(), root, key))",
+      "new ArrayList<>()"),
   RECEIPTS_AFTER_CLAIMS(
       "P11",
       "Keys",
       "List<Claim> others =",
-      "List<Claim> receipts = Claim.receipts(storage.io(), root, key); List<Claim> others =",
-      "receipt is there. List<Claim> receipts = Claim.receipts(storage.io(), root, key);",
-      ""),
-  LOOK_AGAIN_FOR_THE_RECEIPT(
-      "P11", "Keys", "look.holder().isPresent() ? look.holder() : holder()", "look.holder()"),
-  JOB_WRITES_ITS_RECEIPT("P11", "Keys", "storage.ledger().putEmpty(own.receipt(root, key));", ""),
+      "List<Claim> early = new ArrayList<>(Claim.receipts(storage.io(), root, key)); List<Claim> others =",
+      "KeyHistory history = historyWith(outcomes);",
+      "outcomes.forEach((claim, record) -> { if (record.isCommitted()) { early.add(claim); } }); KeyHistory history = new KeyHistory(early);"),
+  LOOK_AGAIN_FOR_THE_RECEIPT("P11", "Keys", "holder.isPresent() ? holder : holder()", "holder"),
+  JOB_WRITES_ITS_RECEIPT("P11", "Keys", "own.writeReceipt(storage.ledger(), root, key);", ""),
   VACUUM_WRITES_THE_RECEIPT(
-      "P11",
-      "FollowUp",
-      "storage.ledger().putEmpty(Claim.of(job.id(), key).receipt(job.root(), key));",
-      ""),
+      "P11", "FollowUp", "claim.writeReceipt(storage.ledger(), root, key);", ""),
   CLAIM_KEEPS_THE_RECORD("P11", "VacuumPlanner", "planner.planUnfinishedSteps();", ""),
-  VERSIONS_ARE_A_SEQUENCE(
-      "P11", "Keys", "claim.rank() >= key.rank()", "claim.rank() == key.rank()"),
+  VERSIONS_ARE_A_SEQUENCE("P11", "KeyHistory", "claim.rank() > key.rank()", "false"),
   KEY_BELONGS_TO_ITS_OUTPUT(
       "P11",
       "WriteKey",
       "+ dir +",
       "+",
-      "record WriteKey(String text, long version, String dir) implements Serializable {",
-      "record WriteKey(String text, long version, String dir) implements Serializable { public String dir() { return \"\"; }"),
+      "record WriteKey(String text, long version, String dir, String batch) implements Serializable {",
+      "record WriteKey(String text, long version, String dir, String batch) implements Serializable { public String dir() { return \"\"; }"),
   RETRY_DELETES_WHAT_WAS_LEFT("P9", "Keys", "if (new AfterAbort(", "if (false && new AfterAbort("),
   UPLOAD_STAYS_UNFINISHED(
       "P12", "TaskWriter", "== Publishing.BY_UPLOAD; Environment", "== null; Environment"),

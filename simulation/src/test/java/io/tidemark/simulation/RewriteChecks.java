@@ -37,14 +37,11 @@ final class RewriteChecks {
     }
     if (job.reverts != null) {
       checkRevert(job);
+      job.reverts.revertedAfter = Math.min(job.reverts.revertedAfter, history.commits() + 1);
     }
     if (job.key != null) {
       world.count(Event.KEY_COMMITTED);
-      committed.stream()
-          .filter(other -> other.makesDuplicateOf(job))
-          .forEach(
-              other ->
-                  world.fail("P11: jobs %s and %s committed one key".formatted(other.id, job.id)));
+      checkKey(job);
     }
     for (Intent other : committed) {
       if (other.mustOutlive.contains(job)) {
@@ -102,8 +99,30 @@ final class RewriteChecks {
     }
   }
 
+  /** A revert frees exactly its target's version, also below higher ones. */
+  private void checkKey(Intent job) {
+    List<Intent> earlier = committed.stream().filter(job::sharesKeyWith).toList();
+    long version = job.key.version();
+    boolean wasFreed =
+        earlier.stream().anyMatch(other -> other.isReverted() && other.key.version() == version);
+    if (wasFreed) {
+      world.count(Event.FREED_KEY_COMMITTED);
+    }
+    for (Intent other : earlier) {
+      if (other.key.version() == version
+          ? !other.isReverted()
+          : other.key.version() > version && !wasFreed) {
+        world.fail("P11: jobs %s and %s committed one key".formatted(other.id, job.id));
+      }
+    }
+  }
+
+  private boolean isInForce(Intent job) {
+    return committed.stream().noneMatch(other -> job.equals(other.reverts) && isInForce(other));
+  }
+
   private void checkRevert(Intent job) {
-    if (committed.stream().anyMatch(other -> job.reverts.equals(other.reverts))) {
+    if (!isInForce(job.reverts)) {
       world.fail("P10: job %s was reverted twice".formatted(job.reverts.id));
     }
     if (!job.files.stream()

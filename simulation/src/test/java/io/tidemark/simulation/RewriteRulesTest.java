@@ -9,9 +9,12 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.tidemark.commit.internal.CatalogStep;
 import io.tidemark.commit.internal.JobRequest;
+import io.tidemark.commit.internal.KeyRelease;
 import io.tidemark.commit.internal.Operation;
 import io.tidemark.commit.internal.Reads;
 import io.tidemark.commit.internal.Reversal;
+import io.tidemark.commit.internal.Sight;
+import io.tidemark.commit.internal.UnseenFiles;
 import io.tidemark.core.CommitFailedException;
 import io.tidemark.core.internal.marker.Label;
 import io.tidemark.core.internal.marker.Names;
@@ -100,7 +103,11 @@ class RewriteRulesTest {
     stage.put("t/old1");
     Reads first = read("t");
     stage.appending("a", "t").commit();
-    Reads both = new Reads(List.of(first.all().get(0), read("t").all().get(0)), Optional.empty());
+    Reads both =
+        new Reads(
+            List.of(first.all().get(0), read("t").all().get(0)),
+            Optional.empty(),
+            UnseenFiles.NONE);
     assertFails(rewriting("n", both).write("t"), "more than once");
   }
 
@@ -123,14 +130,6 @@ class RewriteRulesTest {
         () -> optimizing("m", swapOf("t/p=1")).write("t/p=1").commit());
     overwrite.commit();
     assertThat(stage.read("t")).containsExactly("t/n");
-  }
-
-  @Test
-  void rewriteSettlesTheRelease() throws IOException {
-    stage.put("t/p=1/old1");
-    stage.store.put(
-        at("t/_started_3"), "{\"version\":1,\"mode\":\"overwrite\",\"dir\":\"\",\"startMs\":1}");
-    assertFails(optimizing("n", swapOf("t/p=1")).write("t/p=1"), "gave way");
   }
 
   @Test
@@ -190,6 +189,127 @@ class RewriteRulesTest {
   }
 
   @Test
+  void spareNewPartitions() throws IOException {
+    stage.put("t/p=1/old1");
+    View view = Selection.tree(at("t/p=1")).snapshot(stage.actor().storage);
+    stage.appending("a", "t/p=2").commit();
+    rewriting("n", begin(view, Sight.Answer.IN_NEW_PARTITION)).write("t/p=1").commit();
+    assertThat(stage.read("t")).containsExactly("t/p=1/n", "t/p=2/a");
+  }
+
+  @Test
+  void keepOverlookedFiles() throws IOException {
+    stage.put("t/p=1/old1", "t/p=2/old2");
+    View view = Selection.tree(at("t/p=1")).snapshot(stage.actor().storage);
+    assertFails(rewriting("n", begin(view, Sight.Answer.OVERLOOKED)).write("t/p=1"), "t/p=2/old2");
+  }
+
+  @Test
+  void prunedFileMayBeLate() throws IOException {
+    stage.put("t/p=1/old1", "t/p=2/old2");
+    stage.passHours(1);
+    View view = Selection.tree(at("t/p=1")).snapshot(stage.actor().storage);
+    stage.appending("a", "t/p=2").commit();
+    assertFails(
+        rewriting("m", begin(view, Sight.Answer.PRUNED)).write("t/p=1"),
+        "1 in all, such as " + at("t/p=2/a"));
+  }
+
+  @Test
+  void noRevertPastAReload() throws IOException {
+    stage.put("t/p=1/old1");
+    stage.retaining("m", "t").commit();
+    stage.overwriting("n", "t", "t/p=2").commit();
+    assertThatThrownBy(() -> revert("m")).hasMessageContaining("has overwritten");
+    assertThat(stage.read("t")).containsExactly("t/p=2/n");
+  }
+
+  @Test
+  void lookForAReloadAtTheCommit() throws IOException {
+    stage.put("t/p=1/old1");
+    stage.retaining("m", "t").commit();
+    Actor slow = stage.actor();
+    Reversal reversal = Reversal.of(slow.storage, at("t"), ScriptedJob.idOf("m"));
+    JobRequest request = reversal.request("7", Label.NONE, CatalogStep.NONE);
+    stage.overwriting("n", "t", "t/p=2").commit();
+    assertThatThrownBy(() -> reversal.run(ScriptedJob.context(slow, Duration.ZERO), request))
+        .hasMessageContaining("has overwritten");
+  }
+
+  @Test
+  void reloadOutlivesWhatItSupersedes() throws IOException {
+    stage.put("t/p=1/old1");
+    new ScriptedJob(stage.actor(), "m", "t", true, Duration.ofHours(24)).commit();
+    stage.overwriting("n", "t", "t/p=2").commit();
+    stage.passHours(2);
+    stage.vacuum("t");
+    assertThatThrownBy(() -> revert("m")).hasMessageContaining("has overwritten");
+  }
+
+  @Test
+  void laterFilesMustFit() throws IOException {
+    stage.put("t/p=1/old1");
+    stage.retaining("m", "t").commit();
+    stage.appending("a", "t/q=1").commit();
+    assertThatThrownBy(() -> revert("m")).hasMessageContaining("files partitioned by q");
+  }
+
+  @Test
+  void retryFinishesTheCommit() throws IOException {
+    stage.put("t/p=1/old1", "t/p=2/old2");
+    stage.overwriting("m", "t", "t/p=1").commitAndCrash();
+    stage.overwriting("n", "t", "t/p=1").commit();
+    assertThat(stage.dataFiles()).containsExactly("t/p=1/n");
+  }
+
+  @Test
+  void duplicateFinishesTheCommit() throws IOException {
+    stage.put("t/p=1/old1");
+    Operation overwrite = new Operation.Overwrite(List.of(at("t")));
+    Label label = Label.NONE.withKey(new WriteKey("k", WriteKey.UNORDERED, ""));
+    job("m", overwrite, label).write("t/p=1").commitAndCrash();
+    assertThat(job("n", overwrite, label).write("t/p=1").commit()).isFalse();
+    assertThat(stage.dataFiles()).containsExactly("t/p=1/m");
+  }
+
+  @Test
+  void revertFreesTheKey() throws IOException {
+    keyed("a").write("t").commit();
+    revert("a");
+    stage.passHours(2);
+    stage.vacuum("t");
+    assertThat(keyed("b").write("t").commit()).isTrue();
+    assertThat(keyed("c").write("t").commit()).isFalse();
+  }
+
+  @Test
+  void undoneRevertTakesTheKeyBack() throws IOException {
+    keyed("a").write("t").commit();
+    undo(undo(ScriptedJob.idOf("a")));
+    assertThat(keyed("b").write("t").commit()).isFalse();
+    assertThat(stage.read("t")).containsExactly("t/a");
+  }
+
+  @Test
+  void retakenVersionKeepsItsReceipt() throws IOException {
+    keyed("a", 1).write("t").commit();
+    revert("a");
+    keyed("b", 1).write("t").commit();
+    keyed("c", 2).write("t").commit();
+    assertThat(keyed("d", 1).write("t").commit()).isFalse();
+  }
+
+  /** The vacuum writes the dead job's receipt only after the release. */
+  @Test
+  void releaseOutlastsALateReceipt() throws IOException {
+    keyed("a").write("t").commitAndCrash();
+    assertThat(KeyRelease.run(stage.actor().storage, at("t"), "k")).hasSize(1);
+    stage.passHours(2);
+    stage.vacuum("t");
+    assertThat(keyed("b").write("t").commit()).isTrue();
+  }
+
+  @Test
   void receiptsAfterClaims() throws IOException {
     keyed("a").write("t").commitAndCrash();
     ScriptedJob retry = keyed("b").write("t");
@@ -245,9 +365,15 @@ class RewriteRulesTest {
 
   /** What a job that has read this knows when it begins. */
   private Reads begin(View view) throws IOException {
+    return begin(view, Sight.Answer.UNRELATED);
+  }
+
+  /** The same, with an answer for the files that the snapshot lacks. */
+  private Reads begin(View view, Sight.Answer others) throws IOException {
+    Sight sight = file -> view.file(file.location()).isPresent() ? Sight.Answer.SEEN : others;
     return Reads.of(
         stage.actor().storage,
-        List.of(new Reads.Read(view, view.filesByDirectory().keySet())),
+        List.of(new Reads.Read(view, view.filesByDirectory().keySet(), sight)),
         List.of(at("t")),
         List.of(at("t")));
   }
@@ -258,9 +384,16 @@ class RewriteRulesTest {
   }
 
   private void revert(String name) throws IOException {
+    undo(ScriptedJob.idOf(name));
+  }
+
+  /** Returns the id of the revert, which retains what it removes. */
+  private String undo(String id) throws IOException {
     Actor actor = stage.actor();
-    Reversal.of(actor.storage, at("t"), ScriptedJob.idOf(name))
-        .undo(ScriptedJob.context(actor, Duration.ZERO), Label.NONE, () -> CatalogStep.NONE);
+    return Reversal.of(actor.storage, at("t"), id)
+        .undo(
+            ScriptedJob.context(actor, Duration.ofMinutes(30)), Label.NONE, () -> CatalogStep.NONE)
+        .id();
   }
 
   private ScriptedJob rewriting(String name, Reads reads) throws IOException {

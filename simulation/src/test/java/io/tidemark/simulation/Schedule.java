@@ -182,11 +182,34 @@ final class Schedule {
     for (int left = cast.minVacuums() + dice.below(2); left > 0; left--) {
       racers.add(visitors.launchVacuum());
     }
+    if (keyPercent > 0 && dice.percent(25)) {
+      racers.add(world.scheduler.start(this::loadUndoAndLoadAgain));
+    }
     racers.forEach(racer -> racer.holdBack(dice.oneOf(0, 0, 30, 200)));
     if (dice.percent(45)) {
       world.scheduler.start(this::moveOnWithoutSleepers).holdUntilQuiet();
     }
     finish(intrudersLeft > 1 ? dice.oneOf(4, 8, 12) : dice.oneOf(2, 4, 8, 20));
+  }
+
+  /** A revert frees a key, and the revert of that revert takes it back. */
+  private boolean loadUndoAndLoadAgain() {
+    for (int step = 0; step < 4; step++) {
+      JobPlan load = JobPlan.random(dice, shape, jobs++, 100, retainMs).intoTheTable();
+      boolean undoes =
+          (step == 1 || (step == 2 && dice.percent(40)))
+              && !world.checker.rewrites.committed().isEmpty();
+      new Driver(
+              world,
+              shape,
+              undoes
+                  ? load.asRevert()
+                  : load.withKey(keysAreSequences ? dice.below(3) : WriteKey.UNORDERED))
+          .withoutLosingAttempts()
+          .launch()
+          .join();
+    }
+    return true;
   }
 
   /** Those who wake after this find their jobs aborted, and the markers retired. */

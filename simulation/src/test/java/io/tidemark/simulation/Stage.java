@@ -23,7 +23,7 @@ final class Stage {
   }
 
   static String pathOf(String location) {
-    return location.substring(TOP.length() + 1).replaceFirst("-tid-.*", "");
+    return location.substring(TOP.length() + 1).replaceFirst("(-rewritten)?-tid-.*", "");
   }
 
   /** A new process. */

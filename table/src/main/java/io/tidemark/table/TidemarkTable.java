@@ -2,6 +2,7 @@ package io.tidemark.table;
 
 import static java.util.Objects.requireNonNull;
 
+import io.tidemark.commit.internal.KeyRelease;
 import io.tidemark.commit.internal.Reversal;
 import io.tidemark.commit.internal.WriteContext;
 import io.tidemark.core.FileIO;
@@ -106,6 +107,21 @@ public final class TidemarkTable {
             WriteContext.of(conf, storage),
             LabelSettings.label(conf, "", directory),
             reversal::withoutCatalog));
+  }
+
+  /**
+   * Frees a key, or every version of a {@code txnAppId}, so that the next write with it is no
+   * duplicate. It changes no row.
+   *
+   * @return an item for the directory, and for each partition below, in which the key was held
+   * @throws java.io.FileNotFoundException if the directory does not exist
+   */
+  public List<ReleasedKey> releaseKey(String key) throws IOException {
+    Storage storage = storage();
+    return KeyRelease.run(storage, InventoryTaker.existingDirectory(storage, location()), key)
+        .stream()
+        .map(ReleasedKey::new)
+        .toList();
   }
 
   /** {@link #abort(String, String)}, with a plain reason. */

@@ -29,6 +29,7 @@ import picocli.CommandLine.ScopeType;
       RevertCommand.class,
       VacuumCommand.class,
       AbortCommand.class,
+      ReleaseKeyCommand.class,
       SettleCommand.class,
       PurgeCommand.class,
       StripCommand.class,

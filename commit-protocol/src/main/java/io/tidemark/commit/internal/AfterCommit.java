@@ -7,6 +7,7 @@ import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.marker.CommitRecord;
 import io.tidemark.core.internal.marker.Entry;
 import io.tidemark.vacuum.Result.Reason;
+import io.tidemark.vacuum.internal.UnfinishedCommits;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,9 +28,17 @@ final class AfterCommit {
   }
 
   /** Returns whether the replaced files that are not retained are gone. */
-  boolean run(Replacement replacement, boolean attemptsMayBeLost, OutputFlag flag) {
-    // First, so that the local markers can say that it is done.
+  boolean deleteReplacedFiles(Replacement replacement) {
     boolean hasDeleted = work.attempt("delete replaced files", this::deleteReplaced);
+    work.attempt(
+        "delete the files that earlier commits replaced",
+        () -> UnfinishedCommits.finish(storage, replacement.earlier().unfinished()));
+    return hasDeleted;
+  }
+
+  /** After the deletes, so that the local markers can say that those are done. */
+  void tidyUp(
+      Replacement replacement, boolean hasDeleted, boolean attemptsMayBeLost, OutputFlag flag) {
     boolean isCleared = hasDeleted && record.retainMs() == 0;
     Environment.Running<Boolean> locals =
         work.start("write local markers", () -> writeLocalMarkers(isCleared));
@@ -52,7 +61,6 @@ final class AfterCommit {
           "put _SUCCESS back", () -> OldFlags.putBack(storage, job, replacement.heldFlags(), work));
     }
     work.await(locals);
-    return hasDeleted;
   }
 
   private void deleteReplaced() throws IOException {

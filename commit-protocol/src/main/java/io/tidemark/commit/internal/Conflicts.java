@@ -70,7 +70,7 @@ final class Conflicts {
     }
     Predicate<String> matters =
         directory -> scope.contains(directory) || scannedDirectories.contains(directory);
-    Map<String, FileInfo> late = new HashMap<>();
+    Map<String, FileInfo> late = inNewPartitions(reads);
     for (View base : reads.views()) {
       for (FileInfo file : filesIn(base, matters)) {
         requireUnchanged(base, file);
@@ -104,6 +104,7 @@ final class Conflicts {
         removed.add(file);
       }
     }
+    reads.unseen().requireNoneAmong(removed);
     return removed;
   }
 
@@ -162,7 +163,7 @@ final class Conflicts {
         directory ->
             scope.contains(directory)
                 && reads.all().stream().noneMatch(read -> watched(read.view(), directory));
-    Map<String, FileInfo> late = new HashMap<>();
+    Map<String, FileInfo> late = inNewPartitions(reads);
     reads.all().forEach(read -> addLate(read.view(), reach, late));
     boolean replacesUnread =
         now.listing().directories().stream().map(ListedDirectory::location).anyMatch(isUnread);
@@ -195,6 +196,12 @@ final class Conflicts {
 
   private static boolean watched(View view, String directory) {
     return view.listing().directory(directory) != null || view.coverage().includesTree(directory);
+  }
+
+  private static Map<String, FileInfo> inNewPartitions(Reads reads) {
+    Map<String, FileInfo> late = new HashMap<>();
+    reads.unseen().late().forEach(file -> late.putIfAbsent(owner(file), file));
+    return late;
   }
 
   /** Notes the jobs that a base would have held, had they committed earlier. */

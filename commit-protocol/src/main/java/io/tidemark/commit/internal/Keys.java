@@ -20,10 +20,12 @@ import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
+import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -44,12 +46,12 @@ public final class Keys {
   private final WriteKey key;
 
   /** The claims and receipts that a commit makes needless. */
-  private final List<String> superseded = new ArrayList<>();
+  private final Set<String> superseded = new LinkedHashSet<>();
 
   /** The commit that has made this job a duplicate. */
   private volatile Optional<Claim> metHolder = Optional.empty();
 
-  private record Look(Optional<Claim> holder, boolean hasOpenJob) {}
+  private record Look(KeyHistory history, boolean hasOpenJob) {}
 
   /** {@code directory} is the root, or any partition of it. */
   public Keys(Storage storage, String directory, WriteKey key) {
@@ -58,14 +60,18 @@ public final class Keys {
     this.key = key;
   }
 
-  /** The highest commit that makes a job with this key a duplicate. It changes nothing. */
+  /**
+   * The commit that makes a job with this key a duplicate. It changes nothing.
+   *
+   * @throws CannotCommit if such a job may neither commit nor be skipped
+   */
   public Optional<Claim> holder() throws IOException {
-    return look().holder();
+    return holderIn(history());
   }
 
   /** Whether an earlier job with this key has left its claim, as one does that dies. */
   public boolean isClaimed() throws IOException {
-    return !claims().isEmpty();
+    return claims().stream().anyMatch(Claim::takes);
   }
 
   /** The same for a job that has failed, perhaps because a rival is about to commit. */
@@ -74,12 +80,18 @@ public final class Keys {
       return metHolder;
     }
     Look look = look();
-    for (int i = 0; i < PAUSES && look.holder().isEmpty() && look.hasOpenJob(); i++) {
+    Optional<Claim> holder = holderIn(look.history());
+    for (int i = 0; i < PAUSES && holder.isEmpty() && look.hasOpenJob(); i++) {
       storage.environment().sleep(PAUSE);
       look = look();
+      holder = holderIn(look.history());
     }
     // A listing can miss both a receipt and the one that is taking its place.
-    return look.holder().isPresent() ? look.holder() : holder();
+    return holder.isPresent() ? holder : holder();
+  }
+
+  KeyHistory history() throws IOException {
+    return look().history();
   }
 
   public void logDuplicate(Claim holder) {
@@ -88,7 +100,7 @@ public final class Keys {
         Text.printable(Locations.child(root, key.dir())),
         holder.id(),
         Text.printable(key.text()),
-        key.version() == WriteKey.UNORDERED ? "" : " with version " + holder.rank());
+        versionOf(holder));
   }
 
   /** The root must be marked already, so that a rival can abort the job. */
@@ -106,27 +118,38 @@ public final class Keys {
    */
   void settle(JobSpec job) throws IOException {
     List<Claim> others = claims().stream().filter(claim -> !claim.id().equals(job.id())).toList();
+    Set<String> rivals = others.stream().filter(Claim::takes).map(Claim::id).collect(toSet());
+    Map<Claim, CommitRecord> outcomes = Map.of();
     if (!others.isEmpty()) {
       View view =
-          Rivals.withTheKey(storage, job)
-              .snapshotWithoutRivals(jobsOf(others), each -> requireFree(others, each));
-      requireFree(others, view);
-      for (Claim other : others) {
-        view.decision(other.id(), root)
-            .ifPresent(found -> cleanUpAfter(job, other, found.record()));
+          Rivals.withTheKey(storage, job, rivals)
+              .snapshotWithoutRivals(
+                  jobsOf(others), each -> requireFree(historyWith(outcomes(others, each))));
+      outcomes = outcomes(others, view);
+    }
+    KeyHistory history = historyWith(outcomes);
+    requireFree(history);
+    outcomes.forEach(
+        (other, record) -> {
+          if (!record.isCommitted() && other.takes()) {
+            cleanUpAfter(job, other, record);
+          }
+        });
+    for (Claim lower : history.claims()) {
+      if (history.isSupersededBy(key, lower)) {
+        superseded.add(lower.receipt(root, key));
+        if (outcomes.containsKey(lower)) {
+          superseded.add(lower.location(root));
+        }
       }
     }
-    // After the claims, since a claim goes only once its receipt is there.
-    List<Claim> receipts = Claim.receipts(storage.io(), root, key);
-    requireFree(receipts.stream());
-    receipts.forEach(lower -> superseded.add(lower.receipt(root, key)));
   }
 
   void afterCommit(JobSpec job) throws IOException {
     Claim own = Claim.of(job.id(), key);
-    storage.ledger().putEmpty(own.receipt(root, key));
+    own.writeReceipt(storage.ledger(), root, key);
     superseded.add(own.location(root));
-    new Deleter(storage).delete(superseded, Reason.MARKER, List.of());
+    new Deleter(storage).delete(List.copyOf(superseded), Reason.MARKER, List.of());
   }
 
   /** For a job that is aborted, and whose files are deleted. */
@@ -135,10 +158,7 @@ public final class Keys {
   }
 
   private void cleanUpAfter(JobSpec job, Claim other, CommitRecord record) {
-    if (record.isCommitted()) {
-      superseded.add(other.location(root));
-      return;
-    }
+
     JobSpec failed =
         new JobSpec(new TransactionKey(root, other.id()), job.output(), record.mode(), 0)
             .labelled(Label.NONE.publishingAtCommit(job.label().publishesAtCommit()));
@@ -151,15 +171,26 @@ public final class Keys {
 
   private Look look() throws IOException {
     List<Claim> claims = claims();
-    List<Claim> committed = new ArrayList<>();
+    Map<Claim, CommitRecord> outcomes = Map.of();
     boolean hasOpenJob = false;
     if (!claims.isEmpty()) {
       View view = jobsOf(claims).snapshot(storage);
-      committed(claims, view).forEach(committed::add);
+      outcomes = outcomes(claims, view);
       hasOpenJob = view.jobs().stream().anyMatch(Job.Undecided.class::isInstance);
     }
-    committed.addAll(Claim.receipts(storage.io(), root, key));
-    return new Look(holderAmong(committed.stream()), hasOpenJob);
+    return new Look(historyWith(outcomes), hasOpenJob);
+  }
+
+  /** Lists the receipts after the claims, since a claim goes only once its receipt is there. */
+  private KeyHistory historyWith(Map<Claim, CommitRecord> outcomes) throws IOException {
+    List<Claim> committed = new ArrayList<>(Claim.receipts(storage.io(), root, key));
+    outcomes.forEach(
+        (claim, record) -> {
+          if (record.isCommitted()) {
+            committed.add(claim);
+          }
+        });
+    return new KeyHistory(committed);
   }
 
   private List<Claim> claims() throws IOException {
@@ -176,30 +207,64 @@ public final class Keys {
         .onlyJobs(claims.stream().map(Claim::id).collect(toSet()));
   }
 
-  private Stream<Claim> committed(List<Claim> claims, View view) {
-    return claims.stream()
-        .filter(
-            claim ->
-                view.decision(claim.id(), root)
-                    .filter(found -> found.record().isCommitted())
-                    .isPresent());
+  private Map<Claim, CommitRecord> outcomes(List<Claim> claims, View view) {
+    Map<Claim, CommitRecord> outcomes = new LinkedHashMap<>();
+    for (Claim claim : claims) {
+      view.decision(claim.id(), root).ifPresent(found -> outcomes.put(claim, found.record()));
+    }
+    return outcomes;
   }
 
-  private void requireFree(List<Claim> claims, View view) throws CannotCommit {
-    requireFree(committed(claims, view));
-  }
-
-  private void requireFree(Stream<Claim> committed) throws CannotCommit {
-    Optional<Claim> holder = holderAmong(committed);
+  private void requireFree(KeyHistory history) throws IOException {
+    Optional<Claim> holder = holderIn(history);
     if (holder.isPresent()) {
       metHolder = holder;
       throw new CannotCommit("transaction " + holder.get().id() + " has committed the same key");
     }
   }
 
-  private Optional<Claim> holderAmong(Stream<Claim> committed) {
-    return committed
-        .filter(claim -> claim.rank() >= key.rank())
-        .max(Comparator.comparingLong(Claim::rank));
+  private Optional<Claim> holderIn(KeyHistory history) throws IOException {
+    Optional<Claim> holder = history.holderFor(key);
+    if (holder.isPresent() && !key.batch().isEmpty()) {
+      requireReplay(holder.get());
+    }
+    return holder;
+  }
+
+  /** Spark repeats only its last batch. To skip any other would drop rows that no commit holds. */
+  private void requireReplay(Claim holder) throws IOException {
+    String theirs = batchOf(holder);
+    if (theirs.isEmpty() ? holder.rank() > key.rank() : !theirs.equals(key.batch())) {
+      throw new CannotCommit(
+          "transaction %s has committed the key '%s'%s for %s, and this is %s, so to skip it would drop rows; if the checkpoint was set back, restore it; if it is new, give the write a new key or txnAppId, or run RELEASE KEY, either of which writes again whatever the stream reads again"
+              .formatted(
+                  holder.id(),
+                  key.text(),
+                  versionOf(holder),
+                  theirs.isEmpty() ? "another write" : describe(theirs),
+                  describe(key.batch())));
+    }
+  }
+
+  /** The record first, since it goes only once the receipt is there. */
+  private String batchOf(Claim holder) throws IOException {
+    Optional<WriteKey> recorded =
+        storage
+            .ledger()
+            .find(new TransactionKey(root, holder.id()))
+            .map(found -> found.record().label().key());
+    return recorded.isPresent()
+        ? recorded.get().batch()
+        : holder.batch(storage.io(), root, key).orElse("");
+  }
+
+  private String versionOf(Claim holder) {
+    return key.version() == WriteKey.UNORDERED ? "" : " with version " + holder.rank();
+  }
+
+  private static String describe(String batch) {
+    int colon = batch.lastIndexOf(':');
+    return "batch %s of the stream %s"
+        .formatted(batch.substring(colon + 1), batch.substring(0, Math.max(0, colon)));
   }
 }

@@ -4,6 +4,8 @@ import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Settings;
 import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.Text;
+import io.tidemark.core.internal.marker.Mode;
+import io.tidemark.core.internal.marker.Names;
 import io.tidemark.read.internal.snapshot.View;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -18,11 +20,24 @@ import java.util.stream.Stream;
  *
  * @param reach a snapshot from the job's start, if the reads did not cover all that it may replace
  */
-public record Reads(List<Read> all, Optional<View> reach) {
-  public static final Reads NONE = new Reads(List.of(), Optional.empty());
+public record Reads(List<Read> all, Optional<View> reach, UnseenFiles unseen) {
+  public static final Reads NONE = new Reads(List.of(), Optional.empty(), UnseenFiles.NONE);
 
   /** A snapshot, and those of its directories whose files the job scans. */
-  public record Read(View view, Set<String> scanned) {}
+  public record Read(View view, Set<String> scanned, Sight sight) {
+    public Read(View view, Set<String> scanned) {
+      this(view, scanned, Sight.WHOLE_SNAPSHOT);
+    }
+
+    /** Whether it looks anywhere in, or above, one of these directories. */
+    public boolean isOf(Collection<String> tables) {
+      return bases().anyMatch(new Trees(tables)::overlaps);
+    }
+
+    private Stream<String> bases() {
+      return Stream.concat(view.coverage().bases().stream(), sight.table().stream());
+    }
+  }
 
   /**
    * Keeps the reads that are of the job's own table.
@@ -36,7 +51,7 @@ public record Reads(List<Read> all, Optional<View> reach) {
     Trees own = new Trees(tables);
     List<Read> reads = new ArrayList<>();
     for (Read read : candidates) {
-      if (read.view().coverage().bases().stream().anyMatch(own::overlaps)) {
+      if (read.isOf(tables)) {
         reads.add(read);
       } else {
         refuseAlias(storage, read, tables);
@@ -48,14 +63,27 @@ public record Reads(List<Read> all, Optional<View> reach) {
     if (trees.stream()
         .allMatch(
             tree -> reads.stream().anyMatch(read -> read.view().coverage().includesTree(tree)))) {
-      return new Reads(reads, Optional.empty());
+      List<View> views = reads.stream().map(Read::view).distinct().toList();
+      return new Reads(
+          reads, Optional.empty(), UnseenFiles.among(storage, reads, views, new Trees(trees)));
     }
     // With what the reads covered, since a job that was late there must be spared here too.
     List<String> all = new ArrayList<>(trees);
     reads.forEach(
         read -> read.view().coverage().bases().stream().filter(own::overlaps).forEach(all::add));
+    View reach = new Trees(all).selection().withRecords().snapshot(storage);
     return new Reads(
-        reads, Optional.of(new Trees(all).selection().withRecords().snapshot(storage)));
+        reads,
+        Optional.of(reach),
+        UnseenFiles.among(storage, reads, List.of(reach), new Trees(trees)));
+  }
+
+  /** For a job that abandons a tree, so that it can spare no row there. */
+  public void requireSawAllOf(String tree, View now) throws CannotCommit {
+    Operation operation = new Operation.Redefine(List.of(tree), this);
+    JobSpec job = JobSpec.of(tree, Names.NO_JOB, Mode.OVERWRITE, 0);
+    WrittenFiles none = new WrittenFiles();
+    Conflicts.filesToRemove(operation, new Scope(job, operation, none), now, none);
   }
 
   boolean isEmpty() {
@@ -72,8 +100,7 @@ public record Reads(List<Read> all, Optional<View> reach) {
       throws IOException {
     Trees real = new Trees(storage.parallel().map(tables, storage.io()::canonical));
     String store = Locations.top(tables.iterator().next());
-    for (String base :
-        read.view().coverage().bases().stream().map(Locations::anchor).distinct().toList()) {
+    for (String base : read.bases().map(Locations::anchor).distinct().toList()) {
       if (Locations.top(base).equals(store)
           && !new Trees(tables).overlaps(base)
           && real.overlaps(storage.io().canonical(base))) {

@@ -1,6 +1,7 @@
 package io.tidemark.commit.internal;
 
 import io.tidemark.core.FileInfo;
+import io.tidemark.core.internal.Decision;
 import io.tidemark.core.internal.EngineMetadata;
 import io.tidemark.core.internal.LazyList;
 import io.tidemark.core.internal.Locations;
@@ -15,9 +16,12 @@ import io.tidemark.core.internal.marker.RemovedFile;
 import io.tidemark.read.internal.snapshot.ListedDirectory;
 import io.tidemark.read.internal.snapshot.Verdict;
 import io.tidemark.read.internal.snapshot.View;
+import io.tidemark.vacuum.internal.job.Retention;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -27,6 +31,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.BinaryOperator;
 import java.util.stream.Stream;
 
 /**
@@ -38,15 +43,25 @@ import java.util.stream.Stream;
  *     crashed run of the same job, and the old flags
  * @param heldFlags the directories whose {@code _SUCCESS} comes back
  * @param emptyDirectories those in the scope that hold no data and no markers, deepest first
+ * @param history how long its record must stay, so that a revert of an earlier commit finds it
  */
 record Replacement(
     Map<String, List<RemovedFile>> removed,
     Map<String, Long> markedMs,
     List<String> leftovers,
     List<String> heldFlags,
-    List<String> emptyDirectories) {
+    List<String> emptyDirectories,
+    EarlierOverwrites earlier,
+    Duration history) {
   static final Replacement NONE =
-      new Replacement(Map.of(), Map.of(), List.of(), List.of(), List.of());
+      new Replacement(
+          Map.of(),
+          Map.of(),
+          List.of(),
+          List.of(),
+          List.of(),
+          EarlierOverwrites.NONE,
+          Duration.ZERO);
 
   /** Settles rivals, and marks each directory that loses a file. */
   static Replacement prepare(
@@ -69,6 +84,7 @@ record Replacement(
           view.listing().directories().stream()
               .filter(each -> scope.contains(each.location()))
               .toList();
+      requireRevertible(view, job.label().reverts());
       OutputCheck.ofOverwrite(storage, job, view, written);
       checkReplaceable(storage, view, listed, scope.tops());
       Map<String, List<RemovedFile>> removed =
@@ -84,9 +100,22 @@ record Replacement(
       }
       if (losing.mark(removed.keySet(), view)) {
         List<String> leftovers = new ArrayList<>(abortedFiles(view, listed));
+        EarlierOverwrites earlier = EarlierOverwrites.in(storage, job, scope, view, files);
+        Duration history =
+            Stream.concat(
+                    earlier.superseded().stream(),
+                    view.decision(job.label().reverts(), job.root()).stream())
+                .map(each -> Retention.DEFAULT.ofMarkers(each.record()))
+                .reduce(Duration.ZERO, BinaryOperator.maxBy(Comparator.naturalOrder()));
         if (operation instanceof Operation.Swap) {
           return new Replacement(
-              removed, losing.markedMs(), leftovers, heldFlags(listed, job), List.of());
+              removed,
+              losing.markedMs(),
+              leftovers,
+              heldFlags(listed, job),
+              List.of(),
+              earlier,
+              history);
         }
         leftovers.addAll(oldFlags(listed, job, settings));
         return new Replacement(
@@ -94,7 +123,9 @@ record Replacement(
             losing.markedMs(),
             leftovers,
             List.of(),
-            operation instanceof Operation.Truncate ? List.of() : emptyDirectories(listed, job));
+            operation instanceof Operation.Truncate ? List.of() : emptyDirectories(listed, job),
+            earlier,
+            history);
       }
     }
   }
@@ -120,6 +151,17 @@ record Replacement(
       entries.put(Locations.relative(job.root(), directory), entry);
     }
     return CommitRecord.committed(job.mode(), settings.retainReplaced().toMillis(), entries, notes);
+  }
+
+  /**
+   * An overwrite that has committed since the revert began may have met none of its directories.
+   */
+  private static void requireRevertible(View view, String reverted) throws CannotCommit {
+    Optional<Decision> later =
+        reverted.isEmpty() ? Optional.empty() : new Reverts(view).supersederOf(reverted);
+    if (later.isPresent()) {
+      throw new CannotCommit(Reverts.overwrittenBy(later.get()));
+    }
   }
 
   /** Such as truncated partitions, which an engine would take for existing ones ever after. */

@@ -7,6 +7,7 @@ import io.tidemark.core.internal.Claim;
 import io.tidemark.core.internal.Decision;
 import io.tidemark.core.internal.EngineMetadata;
 import io.tidemark.core.internal.Environment;
+import io.tidemark.core.internal.FileTimes;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Settings;
 import io.tidemark.core.internal.Storage;
@@ -19,10 +20,10 @@ import io.tidemark.core.internal.marker.Mode;
 import io.tidemark.core.internal.marker.Names;
 import io.tidemark.core.internal.marker.RemovedFile;
 import io.tidemark.core.internal.marker.WriteKey;
-import io.tidemark.read.internal.snapshot.Job;
 import io.tidemark.read.internal.snapshot.Replaced;
 import io.tidemark.read.internal.snapshot.Selection;
 import io.tidemark.read.internal.snapshot.View;
+import io.tidemark.vacuum.internal.UnfinishedCommits;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -36,7 +37,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /**
  * Undoes a commit by a new one, which removes what that added, and adds copies of what it removed.
@@ -45,6 +45,7 @@ public final class Reversal {
   private final Storage storage;
   private final Decision target;
   private final View view;
+  private final Reverts reverts;
   private final List<FileInfo> toRemove = new ArrayList<>();
   private final List<FileInfo> toRestore = new ArrayList<>();
 
@@ -52,6 +53,7 @@ public final class Reversal {
     this.storage = storage;
     this.target = target;
     this.view = view;
+    this.reverts = new Reverts(view);
   }
 
   /**
@@ -113,6 +115,7 @@ public final class Reversal {
       }
       earlier = earlier();
     }
+    UnfinishedCommits.finishAllIn(storage, root());
     return new Undone(earlier.orElseThrow(), true, List.of(), List.of());
   }
 
@@ -137,13 +140,26 @@ public final class Reversal {
 
   /** The id of a transaction that has undone it already. */
   private Optional<String> earlier() throws IOException {
+    Optional<String> recorded = reverts.of(id()).map(each -> each.key().id());
     Optional<WriteKey> key = key();
-    return key.isPresent()
-        ? new Keys(storage, root(), key.get()).holder().map(Claim::id)
-        : commits()
+    if (recorded.isPresent() || key.isEmpty()) {
+      return recorded;
+    }
+    Optional<String> holder =
+        new Keys(storage, root(), key.get()).history().holderFor(key.get()).map(Claim::id);
+    if (holder.isPresent()
+        && !key.get().equals(keyOfItsRevert())
+        && storage
+            .ledger()
+            .find(new TransactionKey(root(), holder.get()))
             .filter(each -> each.record().label().reverts().equals(id()))
-            .map(each -> each.key().id())
-            .findFirst();
+            .isEmpty()) {
+      throw refusal(
+          id(),
+          "it freed the key '%s', which transaction %s has committed since, so the rows would be there twice. Revert that one first"
+              .formatted(key.get().text(), holder.get()));
+    }
+    return holder;
   }
 
   /** Throws unless the commit can be undone exactly. */
@@ -176,11 +192,12 @@ public final class Reversal {
       }
     }
     requireNoLaterOverwrite();
+    requireLaterFilesFit();
     return new JobRequest(
         root(),
         newId,
         new Operation.Swap(view, List.copyOf(toRemove), directoriesOf(target)),
-        label.reverting(id()).withKey(key().orElse(null)),
+        label.reverting(id(), target.record().label().key()).withKey(key().orElse(null)),
         catalog);
   }
 
@@ -204,7 +221,7 @@ public final class Reversal {
   private WrittenFiles copy(FileInfo file, WriteJob job, DirectoryMarks marks) throws IOException {
     TaskWriter writer = new TaskWriter(storage, job.spec(), "0", marks);
     String directory = Locations.parent(file.location());
-    String name = Names.retagged(file.name(), writer.tag(directory));
+    String name = Names.retagged(file.name(), Names.rewritten(writer.tag(directory)));
     String location = Locations.child(directory, name);
     try {
       if (writer.publishesAtCommit()) {
@@ -240,11 +257,21 @@ public final class Reversal {
     }
   }
 
-  /** A commit's own files let only one revert through. One that added none needs a key for that. */
-  private Optional<WriteKey> key() {
-    return target.record().addedFiles() > 0
-        ? Optional.empty()
-        : Optional.of(new WriteKey("revert of " + id(), WriteKey.UNORDERED, ""));
+  /**
+   * To undo a revert brings rows back, and with them their key. Otherwise a commit's own files let
+   * only one revert through, and one that added none needs a key for that.
+   */
+  private Optional<WriteKey> key() throws IOException {
+    Label label = target.record().label();
+    WriteKey freed = label.freedKey();
+    if (freed != null && !new Keys(storage, root(), freed).history().isReleased(label.reverts())) {
+      return Optional.of(freed);
+    }
+    return target.record().addedFiles() > 0 ? Optional.empty() : Optional.of(keyOfItsRevert());
+  }
+
+  private WriteKey keyOfItsRevert() {
+    return new WriteKey("revert of " + id(), WriteKey.UNORDERED, "");
   }
 
   private FileInfo stillVisible(String file) throws IOException {
@@ -272,27 +299,62 @@ public final class Reversal {
   private void requireNoLaterOverwrite() throws IOException {
     Set<String> directories =
         toRestore.stream().map(file -> Locations.parent(file.location())).collect(toSet());
-    // By the same listing as the others' times, since a store may round a single file's.
-    long decidedMs = view.decision(id(), root()).orElse(target).decidedMs();
-    for (Decision other : commits().toList()) {
-      CommitRecord record = other.record();
-      boolean isOverwrite =
-          record.mode() == Mode.OVERWRITE
-              && !record.label().isUpkeep()
-              && record.label().reverts().isEmpty();
-      if (isOverwrite
-          && other.decidedMs() > decidedMs
-          && !Collections.disjoint(directories, directoriesOf(other))) {
-        throw refusal(id(), describe(other) + " has overwritten the same directories since");
+    // The times are for the records of release 0.2.0, which do not say what they supersede.
+    Optional<Decision> later =
+        reverts
+            .supersederOf(id())
+            .or(
+                () ->
+                    reverts
+                        .standingOverwrites()
+                        .filter(
+                            other ->
+                                other.decidedMs() > decidedMs()
+                                    && !Collections.disjoint(directories, directoriesOf(other)))
+                        .findFirst());
+    if (later.isPresent()) {
+      throw refusal(id(), Reverts.overwrittenBy(later.get()));
+    }
+  }
+
+  /** Later appends survive, so the old files must be readable beside theirs. */
+  private void requireLaterFilesFit() throws IOException {
+    Set<FileLayout> restored =
+        toRestore.stream().map(file -> FileLayout.of(file.location())).collect(toSet());
+    if (restored.isEmpty()) {
+      return;
+    }
+    Set<String> tables =
+        toRestore.stream()
+            .map(file -> Locations.anchor(Locations.parent(file.location())))
+            .collect(toSet());
+    View now = Selection.directories(tables, Selection.Depth.TREE).withoutLinks().snapshot(storage);
+    for (FileInfo file : now.files()) {
+      String writer = Names.dataFileId(file.name());
+      FileLayout layout = FileLayout.of(file.location());
+      // A job that still has its record may have written its files long before it committed.
+      boolean mayBeLater =
+          !FileTimes.isLater(
+              decidedMs(),
+              view.decision(String.valueOf(writer), root())
+                  .map(Decision::decidedMs)
+                  .orElse(file.modifiedMs()));
+      if (mayBeLater
+          && !id().equals(writer)
+          && tables.contains(Locations.anchor(Locations.parent(file.location())))
+          && restored.stream().noneMatch(layout::fits)) {
+        throw refusal(
+            id(),
+            "it replaced %s, which cannot be read together with the %s that were written since, such as %s. Revert the later jobs first"
+                .formatted(
+                    restored.iterator().next().describe(), layout.describe(), file.location()));
       }
     }
   }
 
-  private Stream<Decision> commits() {
-    return view.jobs().stream()
-        .filter(Job.Decided.class::isInstance)
-        .map(job -> ((Job.Decided) job).decision())
-        .filter(each -> each.record().isCommitted());
+  /** By the same listing as the others' times, since a store may round a single file's. */
+  private long decidedMs() {
+    return view.decision(id(), root()).orElse(target).decidedMs();
   }
 
   private IOException oldFileGone(String file) {

@@ -20,6 +20,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -73,10 +74,13 @@ final class Rivals {
         scope.givesWay());
   }
 
-  /** For a selection of just those jobs. */
-  static Rivals withTheKey(Storage storage, JobSpec job) {
+  static Rivals withTheKey(Storage storage, JobSpec job, Set<String> ids) {
     return new Rivals(
-        storage, job, "another job with the same key", other -> true, /* givesWay= */ false);
+        storage,
+        job,
+        "another job with the same key",
+        other -> ids.contains(other.id()),
+        /* givesWay= */ false);
   }
 
   /** Returns a snapshot in which no rival is open. None is aborted unless the check has passed. */

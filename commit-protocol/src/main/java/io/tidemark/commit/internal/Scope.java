@@ -79,11 +79,8 @@ final class Scope {
     if (other.marks().stream().map(Marks::directory).anyMatch(this::contains)) {
       return true;
     }
-    // Release 0.1.0 does not look again after it has marked a directory, nor say where it will.
-    boolean mayPassUnseen = started.dir().isEmpty() && started.put() == Started.Put.UNSTATED;
     String tree = started.label().tree();
-    return (restsOnReads() && mayPassUnseen)
-        || (givesWay() && tree != null && trees.overlaps(Locations.child(other.root(), tree)));
+    return givesWay() && tree != null && trees.overlaps(Locations.child(other.root(), tree));
   }
 
   boolean givesWay() {

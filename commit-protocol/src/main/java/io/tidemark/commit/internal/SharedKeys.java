@@ -3,11 +3,12 @@ package io.tidemark.commit.internal;
 import io.tidemark.core.internal.LabelSettings;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.SettingKeys;
+import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.Text;
 import io.tidemark.core.internal.marker.WriteKey;
-import java.util.List;
+import java.io.IOException;
+import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.hadoop.conf.Configuration;
 import org.jspecify.annotations.Nullable;
@@ -17,19 +18,24 @@ import org.jspecify.annotations.Nullable;
  * write to an output.
  */
 public final class SharedKeys {
-  private static final String SHARED = "tidemark.internal.shared-key";
-  private static final String SHARED_BY = "tidemark.internal.shared-key-application";
+  /** Names the session or application whose key the configuration has, if it has a shared one. */
+  private static final String SHARED_BY = "tidemark.internal.key-shared-by";
 
-  private static final Set<List<String>> USED = ConcurrentHashMap.newKeySet();
+  private static final String SHARED = "tidemark.internal.shared-key";
+
+  /** Only the latest rank of each key, since a stream would add one with every batch. */
+  private static final Map<Use, Long> USED = new ConcurrentHashMap<>();
+
+  private record Use(String sharedBy, String root, String hash) {}
 
   private SharedKeys() {}
 
   /** Notes that the configuration's key, if it has one, was not given for one write alone. */
-  public static void share(Configuration conf, String application) {
-    String key = SettingKeys.raw(conf, LabelSettings.KEY);
+  public static void share(Configuration conf, String sessionOrApplication) {
+    String key = keyOrVersion(conf);
     if (key != null) {
       conf.set(SHARED, key);
-      conf.set(SHARED_BY, application);
+      conf.set(SHARED_BY, sessionOrApplication);
     }
   }
 
@@ -37,25 +43,42 @@ public final class SharedKeys {
     conf.unset(SHARED);
   }
 
-  public static void refuseSecondUse(Configuration conf, String output, @Nullable WriteKey key) {
-    if (key != null && use(conf, output, key).filter(USED::contains).isPresent()) {
+  /** A key that has been freed since its first use may serve again. */
+  public static void refuseSecondUse(
+      Configuration conf, Storage storage, String output, @Nullable WriteKey key)
+      throws IOException {
+    if (key != null
+        && use(conf, output, key).map(USED::get).equals(Optional.of(key.rank()))
+        && new Keys(storage, output, key).holder().isPresent()) {
+      boolean isSequence = key.version() != WriteKey.UNORDERED;
       throw new IllegalStateException(
           Text.printable(
-              "%s='%s' is set for the whole session or application, and has served a write to %s already, so this one would be skipped. Set another key, or unset it."
-                  .formatted(LabelSettings.KEY, key.text(), output)));
+              "%s='%s' is set for the whole session or application, and has served a write to %s already, so this one would be skipped. Set %s, or unset it."
+                  .formatted(
+                      isSequence ? LabelSettings.TXN_VERSION : LabelSettings.KEY,
+                      isSequence ? key.version() : key.text(),
+                      output,
+                      isSequence ? "a higher version" : "another key")));
     }
   }
 
   /** For a write that has committed, or was a duplicate. One that failed may be tried again. */
   public static void noteUse(Configuration conf, String output, @Nullable WriteKey key) {
     if (key != null) {
-      use(conf, output, key).ifPresent(USED::add);
+      use(conf, output, key).ifPresent(use -> USED.put(use, key.rank()));
     }
   }
 
-  private static Optional<List<String>> use(Configuration conf, String output, WriteKey key) {
-    return key.version() == WriteKey.UNORDERED && key.text().equals(conf.getRaw(SHARED))
-        ? Optional.of(List.of(conf.getRaw(SHARED_BY), Locations.anchor(output), key.hash()))
+  /** An RDD job's own configuration may have set another key since the application's was noted. */
+  private static Optional<Use> use(Configuration conf, String output, WriteKey key) {
+    String shared = conf.getRaw(SHARED);
+    return shared != null && shared.equals(keyOrVersion(conf))
+        ? Optional.of(new Use(conf.getRaw(SHARED_BY), Locations.anchor(output), key.hash()))
         : Optional.empty();
+  }
+
+  private static @Nullable String keyOrVersion(Configuration conf) {
+    String key = SettingKeys.raw(conf, LabelSettings.KEY);
+    return key != null ? key : SettingKeys.raw(conf, LabelSettings.TXN_VERSION);
   }
 }

@@ -19,6 +19,7 @@ import io.tidemark.core.internal.marker.WriteKey;
 import io.tidemark.vacuum.internal.job.Aborter;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -42,6 +43,7 @@ final class Transaction {
   private final Heartbeat heartbeat;
   private final Stopwatch age;
   private final Optional<Keys> keys;
+  private final Optional<FreedKey> freedKey;
   private final JobUpkeep upkeep;
 
   /** Those of the tasks that have reported and, once the job commits, exactly the winners'. */
@@ -65,6 +67,7 @@ final class Transaction {
     this.upkeep = new JobUpkeep(context, job, age);
     this.keys =
         Optional.ofNullable(job.label().key()).map(key -> new Keys(storage, job.output(), key));
+    this.freedKey = FreedKey.of(storage, job);
   }
 
   JobSpec spec() {
@@ -99,6 +102,15 @@ final class Transaction {
     return keys;
   }
 
+  void claimKeys() throws IOException {
+    if (keys.isPresent()) {
+      keys.get().claim(job);
+    }
+    if (freedKey.isPresent()) {
+      freedKey.get().beforeCommit();
+    }
+  }
+
   /** Before all else, since a duplicate must disturb nobody. */
   void settleKey() throws IOException {
     if (heartbeat.isOutOfTouch()) {
@@ -128,7 +140,8 @@ final class Transaction {
     }
     heartbeat.stopBeforeCommit();
     LastLook last = LastLook.at(storage, context.settings(), job, operation, replacement);
-    Duration history = context.settings().retainHistory();
+    Duration history =
+        Collections.max(List.of(context.settings().retainHistory(), replacement.history()));
     CommitNotes notes =
         new CommitNotes(
             // With no file in its tree, only this tells a vacuum that the directory is wanted.
@@ -138,7 +151,8 @@ final class Transaction {
             history.equals(Lifetimes.COMMIT_RECORD) ? 0 : history.toMillis(),
             isSplit,
             catalogChange,
-            hasOnlyWinners);
+            hasOnlyWinners,
+            replacement.earlier().superseded().stream().map(each -> each.key().id()).toList());
     CommitRecord record =
         replacement.toRecord(job, files, last.heartbeat(), context.settings(), notes);
     checkSize(record);
@@ -171,15 +185,22 @@ final class Transaction {
 
   /**
    * Step 6, which never throws. Returns whether the replaced files that are not retained are gone.
+   *
+   * @param tellCatalog runs after those deletes, since readers without Tidemark get both old and
+   *     new rows until then, and before {@code _SUCCESS} says that all is done
    */
-  boolean finish(Prepared prepared, boolean attemptsMayBeLost, OutputFlag flag) {
+  boolean finish(
+      Prepared prepared, boolean attemptsMayBeLost, OutputFlag flag, Runnable tellCatalog) {
     CommitRecord record = prepared.record();
     BestEffort work = new BestEffort(storage, job);
     Optional<Environment.Running<Boolean>> receipt =
         keys.map(each -> work.start("write its key's receipt", () -> each.afterCommit(job)));
+    freedKey.ifPresent(each -> work.attempt("note the key that it frees", each::afterCommit));
+    AfterCommit after = new AfterCommit(storage, job, record);
+    boolean hasDeleted = after.deleteReplacedFiles(prepared.replacement());
+    tellCatalog.run();
     upkeep.atCommit();
-    boolean hasDeleted =
-        new AfterCommit(storage, job, record).run(prepared.replacement(), attemptsMayBeLost, flag);
+    after.tidyUp(prepared.replacement(), hasDeleted, attemptsMayBeLost, flag);
     receipt.ifPresent(work::await);
     upkeep.await();
     LOG.info(
@@ -247,6 +268,8 @@ final class Transaction {
       new BestEffort(storage, job)
           .attempt("free its key", () -> keys.orElseThrow().release(Claim.of(job.id(), key)));
     }
+    freedKey.ifPresent(
+        each -> new BestEffort(storage, job).attempt("delete its claim", each::deleteClaim));
   }
 
   private boolean deleteFiles() {

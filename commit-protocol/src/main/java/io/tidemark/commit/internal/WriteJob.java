@@ -10,6 +10,7 @@ import io.tidemark.core.internal.Text;
 import io.tidemark.core.internal.marker.CommitNotes;
 import io.tidemark.core.internal.marker.CommitRecord;
 import io.tidemark.core.internal.marker.Mode;
+import io.tidemark.vacuum.internal.UnfinishedCommits;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.util.ArrayList;
@@ -93,9 +94,7 @@ public final class WriteJob {
     WriteJob job = new WriteJob(context, spec, operation, request.catalog(), age, onStopped);
     places.forEach(job::covering);
     try {
-      if (job.main.keys().isPresent()) {
-        job.main.keys().get().claim(spec);
-      }
+      job.main.claimKeys();
       job.holdFlags();
       job.main.beginUpkeep();
     } catch (IOException | RuntimeException e) {
@@ -194,11 +193,13 @@ public final class WriteJob {
       for (Transaction part : parts) {
         Transaction.Prepared own = prepared.get(committed);
         part.decide(own);
-        if (++committed == parts.size()) {
-          tellCatalog(CatalogStep.Outcome.COMMITTED);
-        }
+        boolean isLast = ++committed == parts.size();
         hasDeleted &=
-            part.finish(own, attemptsMayBeLost, parts.size() == 1 ? flag : OutputFlag.LEAVE);
+            part.finish(
+                own,
+                attemptsMayBeLost,
+                parts.size() == 1 ? flag : OutputFlag.LEAVE,
+                isLast ? () -> tellCatalog(CatalogStep.Outcome.COMMITTED) : () -> {});
       }
       if (parts.size() > 1) {
         flag.settle(storage, spec, hasDeleted, new BestEffort(storage, spec));
@@ -237,6 +238,9 @@ public final class WriteJob {
       Keys keys = main.keys().orElse(null);
       Optional<Claim> holder = keys == null ? Optional.empty() : keys.awaitHolder();
       holder.ifPresent(found -> main.keys().orElseThrow().logDuplicate(found));
+      if (holder.isPresent() && operation.mode() == Mode.OVERWRITE) {
+        UnfinishedCommits.finishAllIn(storage, spec.root());
+      }
       return holder.isPresent();
     } catch (IOException e) {
       failure.addSuppressed(e);

@@ -1,35 +1,51 @@
 package io.tidemark.core.internal;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.tidemark.core.FileIO;
 import io.tidemark.core.internal.marker.Names;
 import io.tidemark.core.internal.marker.WriteKey;
+import java.io.FileNotFoundException;
 import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.NoSuchFileException;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A job's hold on a key. It is an empty file in the root from the job's start, and an empty receipt
- * in the output from its commit on. The first goes only once the second is there.
+ * A job's hold on a key, or its undoing of another's. It is an empty file in the root from the
+ * job's start, and a receipt in the output from its commit on. The first goes only once the second
+ * is there.
  *
+ * @param id the job's, or {@link Names#NO_JOB} where a user has released the key
  * @param rank see {@link WriteKey#rank}
+ * @param undoes the id of the commit whose hold this ends, or empty
  */
-public record Claim(String id, String hash, long rank) {
+public record Claim(String id, String hash, long rank, String undoes) {
+  private static final String UNDOES = "(?:_undoes_([0-9]+))?";
   private static final Pattern IN_ROOT =
-      Pattern.compile("_staged_([0-9]+)_key_(\\p{XDigit}+)_([0-9]{1,19})");
-  private static final Pattern RECEIPT = Pattern.compile("([0-9]{1,19})_([0-9]+)");
+      Pattern.compile("_staged_([0-9]+)_key_(\\p{XDigit}+)_([0-9]{1,19})" + UNDOES);
+  private static final Pattern RECEIPT = Pattern.compile("([0-9]{1,19})_([0-9]+)" + UNDOES);
+
+  private static final int MAX_RECEIPT_BYTES = 256;
 
   public static Claim of(String id, WriteKey key) {
-    return new Claim(id, key.hash(), key.rank());
+    return undoing(id, key, "");
+  }
+
+  public static Claim undoing(String id, WriteKey key, String holder) {
+    return new Claim(id, key.hash(), key.rank(), holder);
   }
 
   /** The claim that a file in a root stands for. */
   public static Optional<Claim> named(String name) {
     Matcher parts = IN_ROOT.matcher(name);
     return parts.matches()
-        ? Optional.of(
-            new Claim(parts.group(1), parts.group(2), Long.parseUnsignedLong(parts.group(3))))
+        ? Optional.of(parse(parts.group(1), parts.group(2), parts.group(3), parts.group(4)))
         : Optional.empty();
   }
 
@@ -38,16 +54,44 @@ public record Claim(String id, String hash, long rank) {
     return io.listDirectory(receiptsOf(root, key)).stream()
         .map(file -> RECEIPT.matcher(file.name()))
         .filter(Matcher::matches)
-        .map(parts -> new Claim(parts.group(2), key.hash(), Long.parseUnsignedLong(parts.group(1))))
+        .map(parts -> parse(parts.group(2), key.hash(), parts.group(1), parts.group(3)))
         .toList();
   }
 
+  /** Whether it takes the key, and does not free it. */
+  public boolean takes() {
+    return undoes.isEmpty();
+  }
+
   public String location(String root) {
-    return Locations.child(root, Names.stagedPrefix(id) + "key_" + hash + "_" + rank);
+    return Locations.child(root, Names.stagedPrefix(id) + "key_" + hash + "_" + rank + suffix());
   }
 
   public String receipt(String root, WriteKey key) {
-    return Locations.child(receiptsOf(root, key), rank + "_" + id);
+    return Locations.child(receiptsOf(root, key), rank + "_" + id + suffix());
+  }
+
+  /** {@code key} is as the job gave it. */
+  public void writeReceipt(Ledger ledger, String root, WriteKey key) throws IOException {
+    ledger.putText(receipt(root, key), takes() ? key.batch() : "");
+  }
+
+  /** The {@link WriteKey#batch} that its receipt names. Empty if it has no receipt. */
+  public Optional<String> batch(FileIO io, String root, WriteKey key) throws IOException {
+    try (InputStream in = io.newInputFile(receipt(root, key)).newStream()) {
+      return Optional.of(new String(in.readNBytes(MAX_RECEIPT_BYTES), UTF_8));
+    } catch (FileNotFoundException | NoSuchFileException absent) {
+      return Optional.empty();
+    }
+  }
+
+  private String suffix() {
+    return takes() ? "" : "_undoes_" + undoes;
+  }
+
+  private static Claim parse(String id, String hash, String rank, @Nullable String undoes) {
+    return new Claim(
+        id, hash, Long.parseUnsignedLong(rank), Objects.requireNonNullElse(undoes, ""));
   }
 
   private static String receiptsOf(String root, WriteKey key) {

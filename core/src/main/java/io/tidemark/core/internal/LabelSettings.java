@@ -29,6 +29,9 @@ public final class LabelSettings {
   public static final List<String> OF_ONE_WRITE =
       List.of(KEY, TXN_APP_ID, TXN_VERSION, USER_METADATA);
 
+  /** The {@link WriteKey#batch} of a write that a stream makes. */
+  public static final String STREAM_BATCH = "tidemark.internal.stream-batch";
+
   private static final String APP_ID = "tidemark.internal.app-id";
   private static final String APP_NAME = "tidemark.internal.app-name";
 
@@ -66,6 +69,7 @@ public final class LabelSettings {
         "",
         key(conf, output).orElse(null),
         null,
+        null,
         Settings.publishesAtCommit(conf));
   }
 
@@ -87,14 +91,17 @@ public final class LabelSettings {
     if (name == null) {
       return Optional.empty();
     }
-    if (name
-        .isBlank()) { // As from a variable that is not set. Every such job would be a duplicate of
-      // the first.
+    // As from a variable that is not set. Every such job would be a duplicate of the first.
+    if (name.isBlank()) {
       throw Settings.badValue(key != null ? KEY : TXN_APP_ID, name, "Give some text, or unset it.");
     }
     String dir = Locations.relative(Locations.anchor(output), output);
     return Optional.of(
-        new WriteKey(name, version == null ? WriteKey.UNORDERED : version(version), dir));
+        new WriteKey(
+            name,
+            version == null ? WriteKey.UNORDERED : version(version),
+            dir,
+            conf.get(STREAM_BATCH, "")));
   }
 
   private static long version(String text) {

@@ -1,5 +1,7 @@
 package io.tidemark.core.internal;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.tidemark.core.CommitStateUnknownException;
 import io.tidemark.core.FileIO;
 import io.tidemark.core.FileInfo;
@@ -143,6 +145,11 @@ public final class Ledger {
   /** Makes sure that a file exists whose name says all. */
   public void putEmpty(String location) throws IOException {
     put(location, out -> {});
+  }
+
+  /** Makes sure that a file exists, for which every writer has this text. */
+  public void putText(String location, String text) throws IOException {
+    put(location, out -> out.write(text.getBytes(UTF_8)));
   }
 
   /** What a job has said of itself. Empty once its root's {@code _started_} is gone. */

@@ -67,6 +67,7 @@ class ArchitectureTest {
           "vacuum.Vacuum",
           "table.AbortResult",
           "table.FileCount",
+          "table.ReleasedKey",
           "table.RevertResult",
           "table.TableStatus",
           "table.TableStatus$HiddenBecause",

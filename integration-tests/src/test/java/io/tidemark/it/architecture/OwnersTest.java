@@ -60,7 +60,7 @@ class OwnersTest {
   /** Core's {@code internal} and {@code marker} packages are the kernel, and open to all. */
   @ParameterizedTest(name = "{0} may use of {1}: {2}")
   @CsvSource({
-    "commit, vacuum, job delete",
+    "commit, vacuum, job delete UnfinishedCommits",
     "table, vacuum, job delete plan",
     "commit, read, snapshot SinkLog FilterSettings",
     "vacuum, read, snapshot",
@@ -69,8 +69,8 @@ class OwnersTest {
     "cli, read, Selection View Verdict",
     "cli, vacuum, Maintenance Settlement Retention",
     "cli, iceberg, Cautions",
-    "spark, vacuum, Handover Vacancy AbortMarkers DirectoryInUseException Retention job Deleter",
-    "table, commit, Reversal WriteContext CatalogStep",
+    "spark, vacuum, Handover Vacancy AbortMarkers DirectoryInUseException Retention job Deleter UnfinishedCommits",
+    "table, commit, Reversal KeyRelease WriteContext CatalogStep",
   })
   void modulesShareOnlyTheirNamedInternals(String user, String owner, String shared) {
     List<String> allowed = List.of(shared.split(" "));

@@ -239,6 +239,15 @@ class ChangingCommandsTest {
     Run.of(store, "revert", dir, "99").failed(3, "transaction 99");
     assertThat(Rows.committedIds(dir)).isEqualTo(Rows.ids(0, 2));
 
+    assertThat(Run.of(store, "release-key", dir, "other").succeeded().out())
+        .contains("No transaction holds");
+    assertThat(
+            Run.of(store, "release-key", "--json", dir, "a\u001b[2Jb")
+                .succeeded()
+                .json()
+                .at("/released/0/transaction"))
+        .isEqualTo(history.at("/1/transaction"));
+
     assertThat(Run.of(store, "strip", dir).succeeded().err()).contains("receipts of 1 keys");
     assertThat(dir.files()).noneMatch(file -> file.startsWith("_tidemark"));
   }

@@ -91,7 +91,14 @@ public enum Golden {
   private static void runKeyed(WriteContext context) throws IOException {
     Label label =
         new Label(
-            "append", new Label.Author("etl", "app-1", "daily"), "a note", "", null, null, false);
+            "append",
+            new Label.Author("etl", "app-1", "daily"),
+            "a note",
+            "",
+            null,
+            null,
+            null,
+            false);
     new TextJob(
             context,
             TABLE,

@@ -18,6 +18,7 @@ import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** DESCRIBE HISTORY, REVERT TRANSACTION and ABORT TRANSACTION by path. */
 class HistoryTest {
@@ -166,6 +167,27 @@ class HistoryTest {
     assertThat(Rows.committedIds(table)).isEqualTo(Rows.ids(0, 6));
     spark.sql("VACUUM " + target + " RETAIN 0 HOURS");
     assertThat(Rows.plainIds(table)).isEqualTo(Rows.ids(0, 6));
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "INSERT OVERWRITE t VALUES (2, 2)",
+        "CREATE OR REPLACE TABLE t USING orc PARTITIONED BY (p) AS SELECT 2L AS id, 2 AS p",
+        "CREATE OR REPLACE TABLE t USING parquet AS SELECT 2L AS id, 2 AS p"
+      })
+  void aTruncateIsNotRevertedPastAReload(String reload) {
+    spark.conf().set("tidemark.retain-replaced", "1h");
+    spark.sql("CREATE TABLE t USING parquet PARTITIONED BY (p) AS SELECT 1L AS id, 1 AS p");
+    spark.sql("TRUNCATE TABLE t");
+    String revert = "REVERT TRANSACTION " + Catalogs.newest(spark, "t") + " ON t";
+    spark.sql(reload);
+    assertThatThrownBy(() -> spark.sql(revert)).hasMessageContaining("has overwritten");
+    assertThat(Catalogs.rows(spark, "TABLE t")).containsExactly("2 2");
+
+    spark.sql("REVERT TRANSACTION " + Catalogs.newest(spark, "t") + " ON t");
+    spark.sql(revert);
+    assertThat(Catalogs.rows(spark, "TABLE t")).as("newest first").containsExactly("1 1");
   }
 
   @Test

@@ -2,6 +2,7 @@ package io.tidemark.it.once;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
 
 import io.tidemark.commit.TidemarkMapredCommitter;
 import io.tidemark.commit.TidemarkOutputFormat;
@@ -13,18 +14,22 @@ import io.tidemark.it.fixtures.Tasks;
 import io.tidemark.it.fixtures.TestDir;
 import io.tidemark.it.fixtures.TestStore;
 import io.tidemark.it.tables.Catalogs;
+import io.tidemark.table.ReleasedKey;
 import io.tidemark.table.TidemarkTable;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapred.TextOutputFormat;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.DataFrameWriter;
 import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Observation;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.functions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -149,6 +154,93 @@ class KeysTest {
   }
 
   @Test
+  void theSessionsVersionServesOnceAndANewSessionMayRetryIt() {
+    String t = Catalogs.newName();
+    spark.sql("CREATE TABLE " + t + " (id BIGINT) USING parquet");
+    for (List<String> settings :
+        List.of(
+            List.of("tidemark.key = k"),
+            List.of("`tidemark.txn-app-id` = app", "`tidemark.txn-version` = 1"))) {
+      SparkSession first = spark.newSession();
+      SparkSession retry = spark.newSession();
+      for (SparkSession session : List.of(first, retry)) {
+        settings.forEach(setting -> session.sql("SET " + setting));
+        session.sql("INSERT INTO " + t + " VALUES (" + settings.size() + ")");
+      }
+      assertThatThrownBy(() -> first.sql("INSERT INTO " + t + " VALUES (9)"))
+          .hasMessageContaining("would be skipped");
+    }
+    assertThat(Rows.ids(spark.table(t))).containsExactly(1L, 2L);
+  }
+
+  @Test
+  void aDuplicateAnswersItsObservation() {
+    for (int run = 0; run < 2; run++) {
+      Observation rows = new Observation();
+      write(Rows.range(spark, 0, 3, 1).observe(rows, functions.count("id").as("rows")), "k")
+          .parquet(dir.location());
+      assertThat(assertTimeoutPreemptively(Duration.ofMinutes(1), rows::getAsJava))
+          .isEqualTo(Map.of("rows", 3L));
+    }
+    assertThat(Rows.plainIds(dir)).isEqualTo(Rows.ids(0, 3));
+  }
+
+  @Test
+  void aRevertFreesTheKeyAndItsRevertTakesItBack() {
+    String path = "'" + dir + "'";
+    spark.conf().set("tidemark.retain-replaced", "1h");
+    write(Rows.range(spark, 0, 1, 1), "k").parquet(dir.location());
+    String undo = revert(Catalogs.newest(spark, path));
+    write(Rows.range(spark, 1, 2, 1), "k").parquet(dir.location());
+    assertThat(Rows.committedIds(dir)).containsExactly(1L);
+
+    assertThatThrownBy(() -> revert(undo)).hasMessageContaining("the rows would be there twice");
+    revert(Catalogs.newest(spark, path));
+    revert(undo);
+    dir.ageAll(Duration.ofHours(2));
+    spark.sql("VACUUM " + path);
+    write(Rows.range(spark, 2, 3, 1), "k").parquet(dir.location());
+    assertThat(Rows.plainIds(dir)).containsExactly(0L);
+  }
+
+  @Test
+  void aRevertedVersionIsWrittenAgainAndALowerOneIsAnError() {
+    writeVersion(1, 10);
+    writeVersion(2, 20);
+    revert(Catalogs.newest(spark, "'" + dir + "'"));
+    assertThatThrownBy(() -> writeVersion(1, 11)).hasMessageContaining("give a version from 2 up");
+    writeVersion(2, 21);
+    writeVersion(2, 22);
+    writeVersion(1, 12);
+    assertThat(Rows.plainIds(dir)).containsExactly(10L, 21L);
+  }
+
+  @Test
+  void releaseKeyFreesOneKeyInEachOutputAndKeepsTheRows() throws IOException {
+    String key = "it's k";
+    write(Rows.range(spark, 0, 1, 1), key).parquet(dir + "/day=1");
+    String holder = Catalogs.newest(spark, "'" + dir + "'");
+    write(Rows.range(spark, 1, 2, 1), key).parquet(dir + "/day=2");
+    write(Rows.range(spark, 2, 3, 1), "other").parquet(dir + "/day=1");
+
+    assertThat(Catalogs.rows(spark, "RELEASE KEY 'it\\'s k' ON '" + dir + "/day=1'"))
+        .containsExactly(dir + "/day=1 it's k " + holder);
+    assertThat(TidemarkTable.of(dir.location()).releaseKey(key))
+        .map(ReleasedKey::output)
+        .containsExactly(dir + "/day=2");
+    assertThat(spark.sql("RELEASE KEY ? ON ?", new Object[] {key, dir.location()}).count())
+        .isZero();
+    assertThatThrownBy(() -> spark.sql("RELEASE KEY k ON t"))
+        .hasMessageContaining("a key in quotes");
+
+    for (int run = 0; run < 2; run++) {
+      write(Rows.range(spark, 3, 4, 1), key).parquet(dir + "/day=1");
+      write(Rows.range(spark, 9, 10, 1), "other").parquet(dir + "/day=1");
+    }
+    assertThat(Rows.plainIds(dir)).isEqualTo(Rows.ids(0, 4));
+  }
+
+  @Test
   void rddJobsTakeItFromTheirConfiguration() {
     for (int run = 0; run < 2; run++) {
       JobConf conf = new JobConf(spark.sparkContext().hadoopConfiguration());
@@ -215,5 +307,18 @@ class KeysTest {
 
   private static DataFrameWriter<Row> write(Dataset<Row> rows, String key) {
     return rows.write().mode("append").option("tidemark.key", key);
+  }
+
+  private void writeVersion(long version, long id) {
+    Rows.range(spark, id, id + 1, 1)
+        .write()
+        .mode("append")
+        .option("txnAppId", "app")
+        .option("txnVersion", version)
+        .parquet(dir.location());
+  }
+
+  private String revert(String id) {
+    return spark.sql("REVERT TRANSACTION %s ON '%s'".formatted(id, dir)).first().getString(0);
   }
 }

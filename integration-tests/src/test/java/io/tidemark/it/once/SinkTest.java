@@ -1,15 +1,22 @@
 package io.tidemark.it.once;
 
+import static io.tidemark.it.fixtures.S3Request.Kind.PUT;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tidemark.it.fixtures.Fault;
+import io.tidemark.it.fixtures.Gate;
 import io.tidemark.it.fixtures.Rows;
 import io.tidemark.it.fixtures.Sparks;
+import io.tidemark.it.fixtures.Tasks;
 import io.tidemark.it.fixtures.TestDir;
 import io.tidemark.it.fixtures.TestStore;
 import io.tidemark.it.tables.Catalogs;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.UnaryOperator;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
@@ -19,6 +26,7 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.streaming.DataStreamWriter;
+import org.apache.spark.sql.streaming.StreamingQuery;
 import org.apache.spark.sql.streaming.Trigger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -57,7 +65,7 @@ class SinkTest {
 
     forget("commits/2", "offsets/2", "commits/1");
     assertThatThrownBy(() -> run(spark, 4, toPath))
-        .hasMessageContaining("its checkpoint is back at batch 1");
+        .hasMessageContainingAll("for batch 2 of the stream", "this is batch 1", "restore it");
 
     run(
         spark,
@@ -178,6 +186,88 @@ class SinkTest {
     forget("commits/0");
     run(spark, 1, writer -> writer.foreachBatch(write));
     assertThat(Rows.plainIds(output)).containsExactly(0L, 1L);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aNewCheckpointDoesNotMakeForeachBatchSkipItsBatches(boolean isSequence) throws Exception {
+    VoidFunction2<Dataset<Row>, Long> write =
+        (batch, id) ->
+            batch
+                .write()
+                .mode("append")
+                .options(
+                    isSequence
+                        ? Map.of("txnAppId", "events", "txnVersion", id.toString())
+                        : Map.of("tidemark.key", "events-" + id))
+                .parquet(output.location());
+    run(spark, 0, writer -> writer.foreachBatch(write));
+    input.delete("0.json");
+    output.ageAll(Duration.ofHours(2));
+    spark.sql("VACUUM '" + output + "'");
+    UnaryOperator<DataStreamWriter<Row>> anew =
+        writer -> writer.foreachBatch(write).option("checkpointLocation", checkpoint + "/new");
+
+    assertThatThrownBy(() -> run(spark, 1, anew))
+        .hasMessageContainingAll("would drop rows", "RELEASE KEY");
+
+    spark.sql("RELEASE KEY '%s' ON '%s'".formatted(isSequence ? "events" : "events-0", output));
+    anew.apply(writer(spark)).start().awaitTermination();
+    assertThat(Rows.plainIds(output)).containsExactly(0L, 1L);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aReplayedBatchStillStoresItsState(boolean isSink) throws Exception {
+    VoidFunction2<Dataset<Row>, Long> write =
+        (batch, id) ->
+            batch
+                .write()
+                .mode("append")
+                .option("txnAppId", "events")
+                .option("txnVersion", id)
+                .parquet(output.location());
+    spark.conf().set("spark.sql.shuffle.partitions", 1);
+    for (int id = 0; id < 2; id++) {
+      input.put(id + ".json", "{\"id\": 0}\n{\"id\": " + id + "}");
+      DataStreamWriter<Row> writer =
+          spark
+              .readStream()
+              .schema("id BIGINT")
+              .json(input.location())
+              .dropDuplicates()
+              .writeStream()
+              .option("checkpointLocation", checkpoint.location())
+              .trigger(Trigger.AvailableNow());
+      (isSink
+              ? writer.format("tidemark").option("path", output.location())
+              : writer.foreachBatch(write))
+          .start()
+          .awaitTermination();
+      if (id == 0) {
+        forget("commits/0", "state/0/0/1.delta");
+      }
+    }
+    assertThat(Rows.plainIds(output)).containsExactly(0L, 1L);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"_started_", "_staged_", "_committed_", "_tidemark/"})
+  void aStopDuringAWriteIsClean(String request) throws Exception {
+    TestDir table = TestStore.S3.newDir();
+    input.put("0.json", "{\"id\": 0}");
+    try (Fault put = table.on(each -> each.is(PUT, request)).times(1).hold()) {
+      StreamingQuery stream = writer(spark).start(table.location());
+      put.awaitHeld(1);
+      CompletableFuture<Void> stop =
+          Tasks.inBackground(() -> assertThatCode(stream::stop).doesNotThrowAnyException());
+      Gate.await("the stop", () -> !stream.isActive());
+      put.release();
+      stop.join();
+      assertThat(stream.exception().isEmpty()).as("%s", stream.exception()).isTrue();
+    }
+    writer(spark).start(table.location()).awaitTermination();
+    assertThat(Rows.committedIds(table)).containsExactly(0L);
   }
 
   @Test

@@ -13,6 +13,7 @@ import io.tidemark.it.fixtures.Scratch;
 import io.tidemark.it.fixtures.Sparks;
 import io.tidemark.it.fixtures.TestDir;
 import io.tidemark.it.fixtures.TestStore;
+import io.tidemark.it.tables.Catalogs;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -112,6 +113,49 @@ class StreamTest {
         .hasStackTraceContaining("may have read its rows already");
     assertThat(drain(reader(spark).option("tidemark.stream.read-merged", true), dir))
         .containsExactly(1L, 2L);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "INSERT OVERWRITE t SELECT * FROM t WHERE id <> 2",
+        "INSERT OVERWRITE t SELECT id, 7 FROM t; INSERT INTO t VALUES (3, 7); OPTIMIZE t",
+        "SET `tidemark.conflict-check` = false; INSERT OVERWRITE t SELECT * FROM t",
+        "CREATE OR REPLACE TABLE t USING json PARTITIONED BY (p) LOCATION '$dir' AS SELECT * FROM t",
+        "INSERT OVERWRITE t VALUES (9, 9); REVERT TRANSACTION $newest ON t",
+        "TRUNCATE TABLE t PARTITION (p = 1); REVERT TRANSACTION $newest ON t",
+        "INSERT INTO t VALUES (3, 1); OPTIMIZE t; REVERT TRANSACTION $newest ON t"
+      })
+  void filesThatRepeatRowsStopAStream(String statements) {
+    TestDir dir = TestStore.LOCAL.newDir();
+    SparkSession spark = tableThatAStreamHasRead(dir, statements.contains("TRUNCATE"));
+    String location = Catalogs.location(spark, "t");
+    for (String each : statements.split("; ", -1)) {
+      spark.sql(each.replace("$dir", location).replace("$newest", Catalogs.newest(spark, "t")));
+    }
+    assertThatThrownBy(() -> drain(reader(spark), location))
+        .hasStackTraceContaining("may have read its rows already")
+        .hasStackTraceContaining("Both ways to go on deliver rows twice");
+  }
+
+  @Test
+  void overwritesThatBringNewRowsDoNotStopAStream() {
+    TestDir dir = TestStore.LOCAL.newDir();
+    SparkSession spark = tableThatAStreamHasRead(dir, false);
+    spark.sql("INSERT OVERWRITE t PARTITION (p = 1) VALUES (3)");
+    spark.sql("INSERT OVERWRITE t PARTITION (p = 3) SELECT id + 2 FROM t WHERE p = 2");
+    assertThat(drain(reader(spark), dir)).containsExactly(3L, 4L);
+  }
+
+  private SparkSession tableThatAStreamHasRead(TestDir dir, boolean isManaged) {
+    SparkSession spark = Sparks.tidemark();
+    spark.conf().set("tidemark.retain-replaced", "1h");
+    spark.sql(
+        "CREATE TABLE t (id LONG, p INT) USING json PARTITIONED BY (p)"
+            + (isManaged ? "" : " LOCATION '" + dir + "'"));
+    spark.sql("INSERT INTO t VALUES (1, 1), (2, 2)");
+    assertThat(drain(reader(spark), Catalogs.location(spark, "t"))).containsExactly(1L, 2L);
+    return spark;
   }
 
   @Test
@@ -280,9 +324,13 @@ class StreamTest {
 
   /** What the stream delivers from its checkpoint on. */
   private List<Long> drain(DataStreamReader reader, TestDir dir) {
+    return drain(reader, dir.location());
+  }
+
+  private List<Long> drain(DataStreamReader reader, String location) {
     List<Long> seen = new CopyOnWriteArrayList<>();
     VoidFunction2<Dataset<Row>, Long> collect = (batch, id) -> seen.addAll(ids(batch));
-    run(reader.json(dir.location()).writeStream().foreachBatch(collect));
+    run(reader.json(location).writeStream().foreachBatch(collect));
     return seen.stream().sorted().toList();
   }
 

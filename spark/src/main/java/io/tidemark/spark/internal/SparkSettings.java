@@ -1,6 +1,5 @@
 package io.tidemark.spark.internal;
 
-import io.tidemark.commit.internal.SharedKeys;
 import io.tidemark.core.internal.LabelSettings;
 import io.tidemark.core.internal.SettingKeys;
 import io.tidemark.core.internal.Text;
@@ -53,6 +52,13 @@ public final class SparkSettings {
 
   /** Of the session's own keys, only the wanted are looked at. */
   static Map<String, String> ofSession(SparkSession session, Predicate<String> isWanted) {
+    Map<String, String> settings = ofApplication(session.sparkContext().conf());
+    settings.putAll(setIn(session, isWanted));
+    return settings;
+  }
+
+  /** Those in which the session differs from its application. */
+  static Map<String, String> setIn(SparkSession session, Predicate<String> isWanted) {
     SparkConf application = session.sparkContext().conf();
     Map<String, String> changed = new HashMap<>();
     Scala.javaMap(session.sessionState().conf().getAllConfs())
@@ -62,9 +68,7 @@ public final class SparkSettings {
                 changed.put(key, value);
               }
             });
-    Map<String, String> settings = ofApplication(application);
-    settings.putAll(among(changed, "the session"));
-    return settings;
+    return among(changed, "the session");
   }
 
   /** Leaves each setting in the configuration once, under its plain key. */
@@ -83,11 +87,7 @@ public final class SparkSettings {
     settings.forEach(conf::set);
     SparkContext context = session.sparkContext();
     LabelSettings.nameApplication(conf, context.applicationId(), context.appName());
-    if (own.containsKey(LabelSettings.KEY)) {
-      SharedKeys.unshare(conf);
-    } else {
-      SharedKeys.share(conf, context.applicationId());
-    }
+    KeyScope.note(conf, session, own);
   }
 
   /** What Spark does not put into the Hadoop configuration by itself. */

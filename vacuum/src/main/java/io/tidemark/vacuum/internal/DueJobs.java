@@ -231,19 +231,31 @@ final class DueJobs {
         || now.isOlder(record.modifiedMs(), Lifetimes.ABORT_RECORD);
   }
 
-  private void addCommit(FileInfo marker, CommitRecord record) throws IOException {
+  /**
+   * Where a commit has markers. Empty if a link leads to one, since nothing is deleted through it.
+   */
+  static Optional<Set<String>> directoriesOf(Storage storage, String root, CommitRecord record)
+      throws IOException {
     String realRoot = storage.io().canonical(root);
     Set<String> named = new TreeSet<>();
     for (String path : record.entries().keySet()) {
       String directory = Locations.child(root, path);
       if (!storage.io().canonical(directory).equals(Locations.child(realRoot, path))) {
-        return; // Nothing is deleted through a link.
+        return Optional.empty();
       }
       named.add(directory);
       named.add(Locations.anchor(directory));
     }
     named.removeIf(directory -> !Locations.isWithin(directory, root));
-    directories.addAll(named);
+    return Optional.of(named);
+  }
+
+  private void addCommit(FileInfo marker, CommitRecord record) throws IOException {
+    Optional<Set<String>> named = directoriesOf(storage, root, record);
+    if (named.isEmpty()) {
+      return;
+    }
+    directories.addAll(named.get());
     boolean hidesNothing = record.mode() == Mode.APPEND && record.notes().hasOnlyWinners();
     // Where directories are real, only a listing tells that one has become empty.
     mayHideFiles |= !hidesNothing || !storage.io().hasFlatListing(root);

@@ -111,7 +111,12 @@ public final class Maintenance {
       directories.addAll(emptied);
       report.warn(
           "The receipts of %d keys go too, so a job with one of those keys would write again."
-              .formatted(receipts.files().count()));
+              .formatted(
+                  receipts
+                      .files()
+                      .map(file -> Locations.parent(file.location()))
+                      .distinct()
+                      .count()));
       carryOut(new DeletePlan(storage.stopwatch(), List.of(receipts), directories), report);
     }
     return report.finish();

@@ -57,7 +57,7 @@ final class MasterJob {
     Storage storage = writeContext.storage();
     Label label = label(context, asked.orElse(Mode.APPEND), output);
     WriteKey key = label.key();
-    SharedKeys.refuseSecondUse(conf, output, key);
+    SharedKeys.refuseSecondUse(conf, storage, output, key);
     abortEarlierMasters(context, output);
     if (asked.isEmpty() && (key == null || new Keys(storage, output, key).holder().isEmpty())) {
       checkHoldsNoData(storage, output);

@@ -1,5 +1,7 @@
 package io.tidemark.core.internal.marker;
 
+import java.util.List;
+
 /**
  * What a record says beside its files. No reader needs it.
  *
@@ -10,6 +12,8 @@ package io.tidemark.core.internal.marker;
  * @param catalog what the commit changes in an engine's catalog, in that engine's terms
  * @param hasOnlyWinners whether no other attempt ever began, so that every file with the job's id
  *     is in the record
+ * @param supersedes the ids of the commits whose retained files it would have replaced, had they
+ *     been visible
  */
 public record CommitNotes(
     Label label,
@@ -18,8 +22,9 @@ public record CommitNotes(
     long historyMs,
     boolean isSplit,
     String catalog,
-    boolean hasOnlyWinners) {
+    boolean hasOnlyWinners,
+    List<String> supersedes) {
   public static final long UNKNOWN = -1;
   public static final CommitNotes NONE =
-      new CommitNotes(Label.NONE, UNKNOWN, UNKNOWN, 0, false, "", false);
+      new CommitNotes(Label.NONE, UNKNOWN, UNKNOWN, 0, false, "", false, List.of());
 }

@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
  * say is empty.
  *
  * @param reverts the id of the transaction that it undoes
+ * @param freedKey the key of the transaction that it undoes
  * @param tree the path from the root to the tree that a static overwrite will replace
  * @param publishesAtCommit whether its data files stay out of sight until it commits
  */
@@ -17,10 +18,12 @@ public record Label(
     String userMetadata,
     String reverts,
     @Nullable WriteKey key,
+    @Nullable WriteKey freedKey,
     @Nullable String tree,
     boolean publishesAtCommit)
     implements Serializable {
-  public static final Label NONE = new Label("", new Author("", "", ""), "", "", null, null, false);
+  public static final Label NONE =
+      new Label("", new Author("", "", ""), "", "", null, null, null, false);
 
   public static final String OPTIMIZE = "optimize";
   public static final String TRUNCATE = "truncate";
@@ -33,23 +36,25 @@ public record Label(
   }
 
   public Label withOperation(String name) {
-    return new Label(name, author, userMetadata, reverts, key, tree, publishesAtCommit);
+    return new Label(name, author, userMetadata, reverts, key, freedKey, tree, publishesAtCommit);
   }
 
   public Label withKey(@Nullable WriteKey other) {
-    return new Label(operation, author, userMetadata, reverts, other, tree, publishesAtCommit);
+    return new Label(
+        operation, author, userMetadata, reverts, other, freedKey, tree, publishesAtCommit);
   }
 
   public Label withTree(@Nullable String path) {
-    return new Label(operation, author, userMetadata, reverts, key, path, publishesAtCommit);
+    return new Label(
+        operation, author, userMetadata, reverts, key, freedKey, path, publishesAtCommit);
   }
 
   public Label publishingAtCommit(boolean isSo) {
-    return new Label(operation, author, userMetadata, reverts, key, tree, isSo);
+    return new Label(operation, author, userMetadata, reverts, key, freedKey, tree, isSo);
   }
 
-  public Label reverting(String id) {
-    return new Label("revert", author, userMetadata, id, key, tree, publishesAtCommit);
+  public Label reverting(String id, @Nullable WriteKey itsKey) {
+    return new Label("revert", author, userMetadata, id, key, itsKey, tree, publishesAtCommit);
   }
 
   /** Whether the job changes no row, so that any other may abort it. */

@@ -43,6 +43,7 @@ public final class MarkerReader {
   private long historyMs;
   private boolean isSplit;
   private boolean hasOnlyWinners;
+  private List<String> supersedes = List.of();
   private String catalog = "";
 
   private MarkerReader(String location, JsonParser json) {
@@ -110,6 +111,7 @@ public final class MarkerReader {
         case "split" -> isSplit = readBoolean(field);
         case "onlyWinners" -> hasOnlyWinners = readBoolean(field);
         case "catalog" -> catalog = String.join("", readArray(field, this::readString));
+        case "supersedes" -> supersedes = readArray(field, this::readString);
         case "dirs" -> readDirectories();
         default -> readList(field, ownLists);
       }
@@ -145,7 +147,8 @@ public final class MarkerReader {
           parsedMode(),
           retainMs,
           entries,
-          new CommitNotes(label, timeMs, rows, historyMs, isSplit, catalog, hasOnlyWinners));
+          new CommitNotes(
+              label, timeMs, rows, historyMs, isSplit, catalog, hasOnlyWinners, supersedes));
     }
     require(state.equals("aborted"), "'state' is neither committed nor aborted");
     require(entries.values().stream().allMatch(Entry::isEmpty), "it is an abort that lists files");
@@ -177,7 +180,7 @@ public final class MarkerReader {
   private Label readLabel() throws IOException {
     require(json.currentToken() == JsonToken.START_OBJECT, "'job' is not an object");
     Map<String, String> texts = new HashMap<>();
-    long keyVersion = WriteKey.UNORDERED;
+    Map<String, Long> versions = new HashMap<>();
     for (String field = nextField(); field != null; field = nextField()) {
       switch (field) {
         case "operation",
@@ -188,27 +191,43 @@ public final class MarkerReader {
             "reverts",
             "key",
             "keyDir",
+            "keyBatch",
+            "freedKey",
+            "freedKeyDir",
+            "freedKeyBatch",
             "publish",
             "tree" ->
             texts.put(field, readString(field));
-        case "keyVersion" -> keyVersion = readNumber(field);
+        case "keyVersion", "freedKeyVersion" -> versions.put(field, readNumber(field));
         default -> json.skipChildren();
       }
     }
     UnaryOperator<String> text = field -> texts.getOrDefault(field, "");
-    if (!Names.isPlainPath(text.apply("keyDir"))) {
-      throw leavesDirectory(text.apply("keyDir"));
-    }
     return new Label(
         text.apply("operation"),
         new Label.Author(text.apply("user"), text.apply("appId"), text.apply("appName")),
         text.apply("userMetadata"),
         text.apply("reverts"),
-        texts.containsKey("key")
-            ? new WriteKey(text.apply("key"), keyVersion, text.apply("keyDir"))
-            : null,
+        toKey("key", texts, versions),
+        toKey("freedKey", texts, versions),
         texts.get("tree"),
         text.apply("publish").equals("commit"));
+  }
+
+  private @Nullable WriteKey toKey(
+      String field, Map<String, String> texts, Map<String, Long> versions) throws IOException {
+    String keyDir = texts.getOrDefault(field + "Dir", "");
+    if (!Names.isPlainPath(keyDir)) {
+      throw leavesDirectory(keyDir);
+    }
+    String text = texts.get(field);
+    return text == null
+        ? null
+        : new WriteKey(
+            text,
+            versions.getOrDefault(field + "Version", WriteKey.UNORDERED),
+            keyDir,
+            texts.getOrDefault(field + "Batch", ""));
   }
 
   private void readDirectories() throws IOException {

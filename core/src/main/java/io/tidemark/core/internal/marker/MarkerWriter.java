@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
 
 /** Streams a marker's bytes. */
 public final class MarkerWriter {
@@ -92,7 +93,7 @@ public final class MarkerWriter {
 
   /** A vacuum that knows no keys would retire the record without its receipt. */
   private void writeVersion(Label label) throws IOException {
-    if (label.key() == null) {
+    if (label.key() == null && label.freedKey() == null) {
       json.writeNumberField("version", MarkerBody.VERSION);
     } else {
       json.writeNumberField("version", MarkerBody.VERSION_WITH_FEATURES);
@@ -112,16 +113,21 @@ public final class MarkerWriter {
     writeIfAny("userMetadata", label.userMetadata());
     writeIfAny("reverts", label.reverts());
     writeIfAny("publish", label.publishesAtCommit() ? "commit" : "");
-    WriteKey key = label.key();
-    if (key != null) {
-      json.writeStringField("key", key.text());
-      writeIfAny("keyDir", key.dir());
-      writeUnless(WriteKey.UNORDERED, "keyVersion", key.version());
-    }
+    writeKey("key", label.key());
+    writeKey("freedKey", label.freedKey());
     if (label.tree() != null) {
       json.writeStringField("tree", label.tree());
     }
     json.writeEndObject();
+  }
+
+  private void writeKey(String field, @Nullable WriteKey key) throws IOException {
+    if (key != null) {
+      json.writeStringField(field, key.text());
+      writeIfAny(field + "Dir", key.dir());
+      writeUnless(WriteKey.UNORDERED, field + "Version", key.version());
+      writeIfAny(field + "Batch", key.batch());
+    }
   }
 
   private void writeNotes(CommitNotes notes) throws IOException {
@@ -134,6 +140,13 @@ public final class MarkerWriter {
     }
     if (notes.hasOnlyWinners()) {
       json.writeBooleanField("onlyWinners", true);
+    }
+    if (!notes.supersedes().isEmpty()) {
+      json.writeArrayFieldStart("supersedes");
+      for (String id : notes.supersedes()) {
+        json.writeString(id);
+      }
+      json.writeEndArray();
     }
     String catalog = notes.catalog();
     if (!catalog.isEmpty()) {

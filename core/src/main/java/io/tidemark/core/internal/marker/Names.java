@@ -33,10 +33,13 @@ public final class Names {
   private static final String VACUUM_NOTE = "vacuum";
   private static final String ID_TAG = "-tid-";
   private static final String MERGED = "-merged";
+  private static final String REWRITTEN = "-rewritten";
   private static final String UUID = "\\p{XDigit}{8}(?:-\\p{XDigit}{4}){3}-\\p{XDigit}{12}";
   private static final Pattern FULL_TAG = Pattern.compile(ID_TAG + "[0-9]+-" + UUID);
   private static final Pattern ATTEMPT = Pattern.compile("[0-9]+-(" + UUID + ")(?:-([0-9]+))?");
-  private static final Pattern WHOLE_TAG = Pattern.compile(FULL_TAG.pattern() + "(?:-[0-9a-z]+)?");
+  private static final Pattern WHOLE_TAG =
+      Pattern.compile(
+          "(?:" + MERGED + "|" + REWRITTEN + ")?" + FULL_TAG.pattern() + "(?:-[0-9a-z]+)?");
   private static final Pattern BUCKET_AND_EXTENSIONS =
       Pattern.compile("(?s)(?:_[0-9]+|-c[0-9]{3})?(?:\\..*)?$");
   private static final Pattern SPARK_NAME = Pattern.compile("part-[0-9]+-" + UUID);
@@ -177,6 +180,15 @@ public final class Names {
 
   public static boolean isMerged(String name) {
     return beforeTag(name).endsWith(MERGED + ID_TAG);
+  }
+
+  /** The tag of a file that may hold rows which were in any other file of its table. */
+  public static String rewritten(String tag) {
+    return REWRITTEN + tag;
+  }
+
+  public static boolean isRewritten(String name) {
+    return beforeTag(name).endsWith(REWRITTEN + ID_TAG);
   }
 
   /** The id in a data file's name. The last tag counts: a job may name output after its input. */

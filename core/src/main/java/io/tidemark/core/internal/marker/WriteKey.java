@@ -12,11 +12,18 @@ import java.util.HexFormat;
  *
  * @param version its place in the sequence that the text names, or {@link #UNORDERED}
  * @param dir the path from the job's root to the output that the key belongs to
+ * @param batch the batch of a stream that the key stands for, as {@code <stream's id>:<number>}, or
+ *     empty. Only a replay of that batch is a duplicate.
  */
-public record WriteKey(String text, long version, String dir) implements Serializable {
+public record WriteKey(String text, long version, String dir, String batch)
+    implements Serializable {
   public static final long UNORDERED = -1;
 
   private static final int HASH_BYTES = 16;
+
+  public WriteKey(String text, long version, String dir) {
+    this(text, version, dir, "");
+  }
 
   /** The same for every version. It keeps users' text out of file names. */
   public String hash() {

@@ -133,20 +133,25 @@ class MarkerCodecTest {
             "12",
             null,
             null,
+            null,
             false);
-    for (Label each : List.of(label, label.withKey(new WriteKey("k/..", 7, "p=1")))) {
+    for (Label each :
+        List.of(
+            label,
+            label.withKey(new WriteKey("k/..", 7, "p=1", "stream:7")),
+            label.reverting("12", new WriteKey("k", 7, "p=1", "stream:7")))) {
       CommitRecord record =
           CommitRecord.committed(
               Mode.APPEND,
               0,
               Map.of(),
-              new CommitNotes(each, 1, 2, 3, true, "🌊x".repeat(20_000), true));
+              new CommitNotes(each, 1, 2, 3, true, "🌊x".repeat(20_000), true, List.of("4", "5")));
       InMemoryFileIO io = new InMemoryFileIO(() -> 0);
       io.putIfAbsent(COMMITTED, MarkerWriter.content(record));
       assertThat(MarkerReader.read(io.newInputFile(COMMITTED))).isEqualTo(record);
       assertThat(io.text(COMMITTED))
           .startsWith(
-              each.key() == null ? "{\"version\":1," : "{\"version\":2,\"requires\":[\"keys\"],");
+              each.equals(label) ? "{\"version\":1," : "{\"version\":2,\"requires\":[\"keys\"],");
     }
   }
 

@@ -180,6 +180,15 @@ public final class View {
     return Jobs.of(listing, facts);
   }
 
+  /** The records of the committed jobs among {@link #jobs}. */
+  public List<Decision> commits() {
+    return jobs().stream()
+        .filter(Job.Decided.class::isInstance)
+        .map(job -> ((Job.Decided) job).decision())
+        .filter(each -> each.record().isCommitted())
+        .toList();
+  }
+
   /** Whether it has met the job's record, or a local marker that was written after it. */
   public boolean knowsOutcomeOf(String id) {
     JobFacts job = facts.get(id);

@@ -1,5 +1,6 @@
 package io.tidemark.spark.internal.listing;
 
+import io.tidemark.commit.internal.Sight;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -23,5 +24,10 @@ public interface FileSource {
   /** The partitions of {@link #files}, if the source knows better than the index was told. */
   default Optional<PartitionSpec> partitions() {
     return Optional.empty();
+  }
+
+  /** What a read of these files could see, given what it sees of their snapshot. */
+  default Sight sight(ListedFiles files, Sight ofSnapshot) {
+    return ofSnapshot;
   }
 }

@@ -1,6 +1,7 @@
 package io.tidemark.spark.internal.listing;
 
 import io.tidemark.spark.internal.shim.Scala;
+import io.tidemark.spark.internal.shim.SparkShim;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +25,7 @@ public final class SnapshotCatalogFileIndex extends CatalogFileIndex {
   private final SparkSession session;
   private final TableSnapshot snapshot;
   private @Nullable InMemoryFileIndex whole;
+  private volatile int refreshedAt = -1;
 
   /** {@code overwritten} has the trees that the query's result may replace. */
   public SnapshotCatalogFileIndex(
@@ -37,7 +39,13 @@ public final class SnapshotCatalogFileIndex extends CatalogFileIndex {
         new TableSnapshot(
             new Snapshots(session, settings, Optional.of(original.table())),
             new Path(original.table().location()),
-            overwritten);
+            overwritten,
+            () -> askCatalog(Scala.seq(List.of())));
+  }
+
+  /** Whether it has given up its snapshot since a physical plan with this id was made. */
+  public static boolean wasRefreshedSince(SnapshotCatalogFileIndex index, int planId) {
+    return index.refreshedAt > planId;
   }
 
   @Override
@@ -54,6 +62,7 @@ public final class SnapshotCatalogFileIndex extends CatalogFileIndex {
   @Override
   public synchronized void refresh() {
     whole = null;
+    refreshedAt = SparkShim.nextPlanId();
     snapshot.refresh();
   }
 

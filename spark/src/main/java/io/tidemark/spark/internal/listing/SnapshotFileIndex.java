@@ -1,17 +1,23 @@
 package io.tidemark.spark.internal.listing;
 
+import static java.util.stream.Collectors.toSet;
+
 import io.tidemark.commit.internal.Reads;
-import io.tidemark.core.internal.Environment;
+import io.tidemark.commit.internal.Sight;
+import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.Locations;
+import io.tidemark.read.internal.snapshot.View;
 import io.tidemark.spark.internal.shim.Scala;
-import java.util.HashSet;
+import io.tidemark.spark.internal.shim.SparkShim;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.execution.datasources.FileStatusWithMetadata;
 import org.apache.spark.sql.execution.datasources.InMemoryFileIndex;
 import org.apache.spark.sql.execution.datasources.NoopCache$;
 import org.apache.spark.sql.execution.datasources.PartitionDirectory;
@@ -29,7 +35,16 @@ public final class SnapshotFileIndex extends InMemoryFileIndex {
   private final FileSource source;
   private final Option<PartitionSpec> givenPartitions;
   private @Nullable Contents contents;
-  private volatile long refreshedMs;
+
+  /** The snapshot that a refresh gave up, until the next one is taken. */
+  private @Nullable View givenUp;
+
+  /**
+   * The {@link SparkShim#nextPlanId} of the last refresh, and of the last that changed the files.
+   */
+  private int refreshedAt = -1;
+
+  private int changedAt = -1;
 
   /** What is derived from one listing. */
   private static final class Contents {
@@ -77,26 +92,61 @@ public final class SnapshotFileIndex extends InMemoryFileIndex {
   public static Optional<Reads.Read> read(
       SnapshotFileIndex index, Seq<Expression> partitionFilters) {
     synchronized (index) {
-      return index
-          .contents()
-          .listed
+      ListedFiles listed = index.contents().listed;
+      return listed
           .view()
           .map(
-              view -> {
-                Set<String> scanned = new HashSet<>();
-                for (PartitionDirectory partition :
-                    Scala.list(index.listFiles(partitionFilters, Scala.seq(List.of())))) {
-                  Scala.list(partition.files())
-                      .forEach(file -> scanned.add(Locations.parent(Locations.of(file.getPath()))));
-                }
-                return new Reads.Read(view, scanned);
-              });
+              view ->
+                  new Reads.Read(
+                      view,
+                      scannedFiles(index, partitionFilters)
+                          .map(file -> Locations.of(file.getPath().getParent()))
+                          .collect(toSet()),
+                      index.source.sight(listed, new ListedSight(index, view))));
     }
   }
 
-  /** When it last gave up a snapshot for another. */
-  public static long refreshedMs(SnapshotFileIndex index) {
-    return index.refreshedMs;
+  public static Stream<FileStatus> scannedFiles(
+      SnapshotFileIndex index, Seq<Expression> partitionFilters) {
+    return Scala.list(index.listFiles(partitionFilters, Scala.seq(List.of()))).stream()
+        .flatMap(partition -> Scala.list(partition.files()).stream())
+        .map(FileStatusWithMetadata::fileStatus);
+  }
+
+  /** Whether a refresh has changed its files since a physical plan with this id was made. */
+  public static boolean hasChangedSince(SnapshotFileIndex index, int planId) {
+    synchronized (index) {
+      if (index.refreshedAt > planId) {
+        index.contents();
+      }
+      return index.changedAt > planId;
+    }
+  }
+
+  /** Spark passes over the files that lie in no partition, and those that a file filter hides. */
+  private static final class ListedSight implements Sight {
+    private final SnapshotFileIndex index;
+    private final View view;
+    private @Nullable Set<String> readable;
+
+    ListedSight(SnapshotFileIndex index, View view) {
+      this.index = index;
+      this.view = view;
+    }
+
+    @Override
+    public Answer of(FileInfo file) {
+      if (view.file(file.location()).isEmpty()) {
+        return Answer.UNRELATED;
+      }
+      if (readable == null) {
+        readable =
+            scannedFiles(index, Scala.seq(List.of()))
+                .map(each -> Locations.of(each.getPath()))
+                .collect(toSet());
+      }
+      return readable.contains(file.location()) ? Answer.SEEN : Answer.OVERLOOKED;
+    }
   }
 
   @Override
@@ -156,13 +206,21 @@ public final class SnapshotFileIndex extends InMemoryFileIndex {
   @Override
   public synchronized void refresh() {
     source.refresh();
-    refreshedMs = Environment.system().wallMs();
+    refreshedAt = SparkShim.nextPlanId();
+    if (contents != null) {
+      givenUp = contents.listed.view().orElse(null);
+    }
     contents = null;
   }
 
   private synchronized Contents contents() {
     if (contents == null) {
       contents = new Contents(source.files());
+      if (givenUp != null
+          && !contents.listed.view().map(View::files).equals(Optional.of(givenUp.files()))) {
+        changedAt = refreshedAt;
+      }
+      givenUp = null;
     }
     return contents;
   }

@@ -2,6 +2,7 @@ package io.tidemark.spark.internal.listing;
 
 import static java.util.stream.Collectors.toSet;
 
+import io.tidemark.commit.internal.Sight;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.read.internal.snapshot.Selection;
 import io.tidemark.read.internal.snapshot.View;
@@ -34,6 +35,7 @@ final class TableSnapshot {
 
   private final Snapshots snapshots;
   private final Path root;
+  private final Supplier<PartitionSpec> allPartitions;
 
   private final Set<Path> wanted = new LinkedHashSet<>();
   private final List<Partitions> references = new ArrayList<>();
@@ -43,9 +45,11 @@ final class TableSnapshot {
   private Set<Path> covered = Set.of();
   private ListedFiles latest = new ListedFiles(List.of(), Map.of());
 
-  TableSnapshot(Snapshots snapshots, Path root, List<Path> replaced) {
+  TableSnapshot(
+      Snapshots snapshots, Path root, List<Path> replaced, Supplier<PartitionSpec> allPartitions) {
     this.snapshots = snapshots;
     this.root = root;
+    this.allPartitions = allPartitions;
 
     for (Path tree : replaced) {
       String location = Locations.of(tree);
@@ -115,7 +119,7 @@ final class TableSnapshot {
   }
 
   private void cover(Collection<Path> partitions) {
-    if (covered.containsAll(partitions) && (overwritten.isEmpty() || latest.view().isPresent())) {
+    if (covered.containsAll(partitions) && latest.view().isPresent()) {
       return;
     }
     try {
@@ -194,6 +198,12 @@ final class TableSnapshot {
     @Override
     public Optional<PartitionSpec> partitions() {
       return Optional.of(spec);
+    }
+
+    @Override
+    public Sight sight(ListedFiles files, Sight ofSnapshot) {
+      return new CatalogSight(
+          Locations.of(qualify(root)), files.roots(), ofSnapshot, catalog, allPartitions);
     }
 
     @Override

@@ -99,12 +99,15 @@ record MergeTasks(Mergers mergers, SerializableConfiguration conf) implements Se
     TaskWriter writer =
         new TaskWriter(
             Storage.of(own), job, Long.toString(attempt.taskAttemptId()), DirectoryMarks.SHARED);
+    String tag = writer.tag(first.directory());
+    boolean hasRewrittenRows =
+        bin.stream().anyMatch(file -> Names.isRewritten(Locations.name(file.location())));
     String name =
         String.format(
             Locale.ROOT,
             "part-%05d%s%s",
             attempt.partitionId(),
-            Names.merged(writer.tag(first.directory())),
+            hasRewrittenRows ? Names.rewritten(tag) : Names.merged(tag),
             first.suffix(mergers.isBucketed()));
     try (TaskFiles places = new TaskFiles(writer, own, Settings.from(own).directWrite())) {
       long rows =

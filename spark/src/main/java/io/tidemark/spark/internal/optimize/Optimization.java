@@ -21,6 +21,7 @@ import io.tidemark.spark.internal.PathFilters;
 import io.tidemark.spark.internal.listing.StreamLogs;
 import io.tidemark.spark.internal.write.SparkJobs;
 import io.tidemark.table.FileCount;
+import io.tidemark.vacuum.internal.UnfinishedCommits;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -109,6 +110,9 @@ public final class Optimization {
     }
     files.removeIf(file -> file.kind().equals(SmallFile.LEFT_ALONE));
     if (SmallFile.bins(files, fileSize).isEmpty()) {
+      if (!directories.view().replaced().isEmpty()) {
+        UnfinishedCommits.finishAllIn(context.storage(), top);
+      }
       return new Merged(Optional.empty(), new FileCount(0, 0), new FileCount(0, 0));
     }
     return merge(directories.view(), tasks, files);

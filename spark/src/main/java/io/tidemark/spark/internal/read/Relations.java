@@ -9,7 +9,9 @@ import io.tidemark.spark.internal.listing.Snapshots;
 import io.tidemark.spark.internal.shim.CaseClasses;
 import io.tidemark.spark.internal.shim.Scala;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.catalog.ExternalCatalogUtils;
@@ -46,6 +48,23 @@ public final class Relations {
             && logical.relation() instanceof HadoopFsRelation files
         ? files
         : null;
+  }
+
+  /** The batch scans of files in a plan and its subqueries. */
+  public static List<HadoopFsRelation> filesIn(LogicalPlan plan) {
+    return Stream.concat(Stream.of(plan), Scala.list(plan.subqueriesAll()).stream())
+        .flatMap(each -> Scala.nodes(each).stream())
+        .map(Relations::filesOf)
+        .filter(Objects::nonNull)
+        .toList();
+  }
+
+  /** Whether a relation reads in, or above, a directory. */
+  public static boolean overlaps(HadoopFsRelation files, String directory) {
+    return Scala.list(files.location().rootPaths()).stream()
+        .map(Locations::of)
+        .anyMatch(
+            root -> Locations.isWithin(root, directory) || Locations.isWithin(directory, root));
   }
 
   /** Changes each node that is not analyzed yet, from the leaves up. */

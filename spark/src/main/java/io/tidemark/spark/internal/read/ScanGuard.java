@@ -78,7 +78,7 @@ final class ScanGuard extends SparkStrategy {
       if (!logical.isStreaming() && logical.catalogTable().isEmpty()) {
         requireRules(files.location());
       } else if (logical.isStreaming() && Relations.isListedBySpark(files.location())) {
-        MergedFilesInStreams.refuse(session, (InMemoryFileIndex) files.location());
+        RepeatedRowsInStreams.refuse(session, (InMemoryFileIndex) files.location());
       }
     } else if (node instanceof DataSourceV2ScanRelation v2 && v2.scan() instanceof FileScan scan) {
       check(scan.fileIndex());

@@ -33,10 +33,10 @@ import scala.collection.immutable.Map;
  * up again, and skip any that has gone. So where they would only read lines, they are given the
  * lines.
  */
-final class SchemaInference {
+public final class SchemaInference {
   private SchemaInference() {}
 
-  static Option<StructType> infer(
+  public static Option<StructType> infer(
       SparkSession session,
       FileFormat format,
       Map<String, String> readerOptions,

@@ -139,14 +139,16 @@ final class TableReplacement {
     String directory = Locations.qualify(new Path(definition.location()), conf);
     Optional<WriteKeys> key =
         WriteKeys.areAmong(session, settings)
-            ? Optional.of(new WriteKeys(conf, directory))
+            ? Optional.of(new WriteKeys(session, conf, directory))
             : Optional.empty();
     // A table's keys are where it is now, which a replacement since the first run may have changed.
     String current = old.flatMap(Definitions::location).orElse(directory);
     if (old.isPresent()
         && key.isPresent()
-        && (key.get().skip()
-            || (!current.equals(directory) && new WriteKeys(conf, current).skip()))) {
+        && (key.get().skip(create.query(), /* isOverwrite= */ true)
+            || (!current.equals(directory)
+                && new WriteKeys(session, conf, current)
+                    .skip(create.query(), /* isOverwrite= */ true)))) {
       return;
     }
     if (!replaces && old.isPresent()) {
@@ -174,7 +176,7 @@ final class TableReplacement {
             old,
             definition,
             Map.of(),
-            TableMove.check(create.query(), old, directory, context.storage()));
+            TableMove.check(create.query(), old, directory, context));
     LogicalPlan insert = insert(directory, staysAsItIs ? old : Optional.empty());
     new Replacing(
             old.filter(table -> !Definitions.fits(table, definition)).isPresent(),
@@ -251,7 +253,7 @@ final class TableReplacement {
         || !new Vacancy(storage, Selection.tree(directory).withRecords().snapshot(storage))
             .holdsOnlyLeftovers(directory)) {
       session.sessionState().catalog().validateTableLocation(definition);
-      if (isChecked && (key.isEmpty() || key.get().holder().isEmpty())) {
+      if (isChecked && (key.isEmpty() || !key.get().isHeld())) {
         DataWritingCommand.assertEmptyRootPath(definition.location(), SaveMode.ErrorIfExists, conf);
       }
     }

@@ -20,6 +20,7 @@ import org.apache.spark.sql.catalyst.plans.logical.UnresolvedWith;
 import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap$;
 import org.apache.spark.sql.catalyst.util.CharVarcharUtils;
 import org.apache.spark.sql.execution.CommandExecutionMode;
+import org.apache.spark.sql.execution.SparkPlan$;
 import org.apache.spark.sql.execution.command.CreateDataSourceTableAsSelectCommand;
 import org.apache.spark.sql.execution.datasources.CreateTable;
 import org.apache.spark.sql.execution.datasources.DataSource;
@@ -27,7 +28,9 @@ import org.apache.spark.sql.execution.datasources.DataSourceUtils;
 import org.apache.spark.sql.execution.datasources.FileFormat;
 import org.apache.spark.sql.execution.datasources.FileIndex;
 import org.apache.spark.sql.internal.SQLConf;
+import org.apache.spark.sql.streaming.StreamingQuery;
 import org.apache.spark.sql.types.StructType;
+import org.apache.spark.util.UninterruptibleThread;
 import scala.Option;
 import scala.Product;
 import scala.collection.immutable.Map;
@@ -132,13 +135,44 @@ public final class SparkShim {
     return Optional.ofNullable(session.sparkContext().getLocalProperty("sql.streaming.queryId"));
   }
 
-  /** A stream runs in a copy of its session, which lists no streams. Its class has moved too. */
-  public static Optional<Path> checkpointOfThisStream(SparkSession session) {
-    java.util.Map<UUID, ?> streams = session.sharedState().activeStreamingQueries();
+  /** Differs with each start of the stream that this thread works for. */
+  public static Optional<String> runOfThisStream(SparkSession session) {
+    return thisStream(session).map(stream -> stream.runId().toString());
+  }
+
+  /**
+   * Empty but on the stream's own thread: one that it has started keeps the number of that time.
+   */
+  public static Optional<String> batchOfThisStream(SparkSession session) {
     return idOfThisStream(session)
-        .<Object>map(id -> streams.get(UUID.fromString(id)))
+        .filter(id -> Thread.currentThread() instanceof UninterruptibleThread)
+        .map(id -> session.sparkContext().getLocalProperty("streaming.sql.batchId"));
+  }
+
+  public static boolean isThisStreamStopping(SparkSession session) {
+    return thisStream(session).filter(stream -> !stream.isActive()).isPresent();
+  }
+
+  public static Optional<Path> checkpointOfThisStream(SparkSession session) {
+    return thisStream(session)
         .map(
             stream -> new Path((String) Reflection.withDefaults(stream, "resolvedCheckpointRoot")));
+  }
+
+  /** A stream runs in a copy of its session, which lists no streams. Its class has moved too. */
+  private static Optional<StreamingQuery> thisStream(SparkSession session) {
+    java.util.Map<UUID, ?> streams = session.sharedState().activeStreamingQueries();
+    return idOfThisStream(session).map(id -> (StreamingQuery) streams.get(UUID.fromString(id)));
+  }
+
+  /** Higher than the id of each physical plan so far, which orders an event among those exactly. */
+  public static int nextPlanId() {
+    return SparkPlan$.MODULE$.newPlanId();
+  }
+
+  /** Runs a query for its side effects alone. */
+  public static void discardRowsOf(SparkSession session, LogicalPlan query) {
+    SparkLine.rowsOf(session, query).write().format("noop").mode(SaveMode.Append).save();
   }
 
   /**

@@ -96,6 +96,13 @@ final class Grammar {
     return id;
   }
 
+  /** A key's text, and the ON after it. */
+  Operand keyOn() throws Mistake {
+    Operand key = expect(string(), "a key in quotes");
+    expect(take("ON"), "ON");
+    return key;
+  }
+
   /** All up to the end of the statement, for Spark to parse. */
   Operand rest(String expected) throws Mistake {
     return new Operand(Kind.TEXT, expect(text.takeUpToTheEnd(), expected));

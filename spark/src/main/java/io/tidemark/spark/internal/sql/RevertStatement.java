@@ -119,6 +119,10 @@ record RevertStatement() implements StatementType, SqlAction {
       StoredTable before, String top, Decision commit, Storage storage) throws IOException {
     Map<String, String> partitions = new HashMap<>(before.customPartitions());
     Set<String> known = before.partitions().orElse(null);
+    if (known != null) {
+      // An empty one too, such as a truncated partition, whose files a further revert brings back.
+      known.forEach(path -> partitions.putIfAbsent(path, ""));
+    }
     for (Map.Entry<String, Entry> each : commit.record().entries().entrySet()) {
       String directory = Locations.child(commit.key().root(), each.getKey());
       String path = Locations.isWithin(directory, top) ? Locations.relative(top, directory) : "";

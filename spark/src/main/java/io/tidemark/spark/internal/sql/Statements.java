@@ -32,7 +32,8 @@ public final class Statements implements ParserHook {
           new HistoryStatement("DESCRIBE HISTORY"),
           new HistoryStatement("DESC HISTORY"),
           new RevertStatement(),
-          new AbortStatement());
+          new AbortStatement(),
+          new ReleaseStatement());
 
   private final SparkSession session;
   private final ParserInterface parser;

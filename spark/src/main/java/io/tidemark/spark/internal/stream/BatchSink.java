@@ -1,10 +1,7 @@
 package io.tidemark.spark.internal.stream;
 
 import io.tidemark.commit.internal.WriteContext;
-import io.tidemark.core.internal.Claim;
 import io.tidemark.core.internal.LabelSettings;
-import io.tidemark.core.internal.Locations;
-import io.tidemark.core.internal.Text;
 import io.tidemark.spark.internal.Enabled;
 import io.tidemark.spark.internal.Installation;
 import io.tidemark.spark.internal.SparkSettings;
@@ -14,14 +11,11 @@ import io.tidemark.spark.internal.shim.Scala;
 import io.tidemark.spark.internal.shim.SparkLine;
 import io.tidemark.spark.internal.shim.SparkShim;
 import io.tidemark.spark.internal.write.WriteKeys;
-import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;
-import org.apache.hadoop.conf.Configuration;
-import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.DataFrameWriter;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -44,7 +38,6 @@ final class BatchSink implements Sink {
   private final Optional<String> table;
   private final List<String> partitionColumns;
   private final SaveMode mode;
-  private boolean hasChecked;
 
   BatchSink(
       SparkSession session,
@@ -91,40 +84,9 @@ final class BatchSink implements Sink {
               ? Optional.empty()
               : new PendingTables(session)
                   .forReading(session.sessionState().sqlParser().parseTableIdentifier(table.get()));
-      if (!hasChecked) {
-        refuseOldCheckpoint(session, own, existing, batchId);
-        hasChecked = true;
-      }
       write(batch, own, existing);
-    } catch (IOException | ParseException e) {
+    } catch (ParseException e) {
       throw Scala.rethrow(e);
-    }
-  }
-
-  /**
-   * Spark repeats at most its last batch. Skipping earlier numbers would drop rows that they never
-   * held.
-   */
-  private void refuseOldCheckpoint(
-      SparkSession session, Map<String, String> own, Optional<CatalogTable> existing, long batchId)
-      throws IOException {
-    Optional<Path> output =
-        existing
-            .map(each -> new Path(each.location()))
-            .or(() -> Optional.ofNullable(options.get("path")).map(Path::new));
-    if (output.isPresent()) {
-      Configuration conf = SparkSettings.hadoopConf(session, Scala.map(own));
-      long committed =
-          new WriteKeys(conf, Locations.qualify(output.get(), conf))
-              .holder()
-              .map(Claim::rank)
-              .orElse(batchId);
-      if (committed > batchId) {
-        throw new IOException(
-            Text.printable(
-                "This stream has committed batch %d to %s, but its checkpoint is back at batch %d. Restore the checkpoint, or start with a new one, which writes all its input again."
-                    .formatted(committed, output.get(), batchId)));
-      }
     }
   }
 

@@ -33,6 +33,7 @@ public final class AtomicProtocol extends FileCommitProtocol implements Serializ
   private final transient List<String> deletedByStock = new ArrayList<>();
   private @Nullable JobSpec spec;
   private boolean directWrite;
+  private boolean rewritesRows;
   private final HashMap<String, String> customLocations = new HashMap<>();
   private OccupiedDirectories occupied = OccupiedDirectories.NONE;
   private transient @Nullable SparkJob job;
@@ -63,6 +64,7 @@ public final class AtomicProtocol extends FileCommitProtocol implements Serializ
     }
     spec = job.spec();
     directWrite = job.writesDirectly();
+    rewritesRows = job.rewritesRows();
     customLocations.putAll(job.customLocations());
     occupied = job.occupied();
   }
@@ -87,7 +89,7 @@ public final class AtomicProtocol extends FileCommitProtocol implements Serializ
 
   @Override
   public void setupTask(TaskAttemptContext context) {
-    task = new SparkTask(requireNonNull(spec), directWrite, context);
+    task = new SparkTask(requireNonNull(spec), directWrite, rewritesRows, context);
   }
 
   @Override

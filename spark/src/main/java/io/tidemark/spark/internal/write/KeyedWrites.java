@@ -10,7 +10,6 @@ import io.tidemark.spark.internal.shim.CaseClasses;
 import io.tidemark.spark.internal.shim.Scala;
 import io.tidemark.spark.internal.shim.SparkShim;
 import io.tidemark.spark.internal.shim.WrappedCommand;
-import java.io.IOException;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -98,26 +97,40 @@ final class KeyedWrites implements UnaryOperator<LogicalPlan> {
     Configuration conf = confOf(insert);
     try {
       String output = Locations.qualify(insert.outputPath(), conf);
-      WriteKeys key = new WriteKeys(conf, Relations.staticTree(insert, output));
+      WriteKeys key = new WriteKeys(session, conf, Relations.staticTree(insert, output));
+      // Spark may run the write on another thread, which does not know the batch.
+      scala.collection.immutable.Map<String, String> options =
+          Scala.with(
+              Scala.with(insert.options(), IS_CHECKED, "true"),
+              LabelSettings.STREAM_BATCH,
+              conf.get(LabelSettings.STREAM_BATCH, ""));
       key.once(
+          insert.query(),
+          insert.mode() == SaveMode.Overwrite,
           () -> {
             boolean needsNewPath =
                 insert.mode() == SaveMode.ErrorIfExists || insert.mode() == SaveMode.Ignore;
             SaveMode mode =
                 needsNewPath && key.onlyEarlierRunsAreThere() ? SaveMode.Append : insert.mode();
             SparkShim.execute(
-                session,
-                CaseClasses.copyNode(
-                    insert,
-                    Map.of(
-                        "mode",
-                        mode,
-                        "options",
-                        Scala.with(insert.options(), IS_CHECKED, "true"))));
+                session, CaseClasses.copyNode(insert, Map.of("mode", mode, "options", options)));
           });
       return Scala.seq(List.of());
-    } catch (IOException e) {
-      throw Scala.rethrow(e);
+    } catch (Exception e) { // Scala throws what it likes.
+      throw Scala.rethrow(asStopOfThisStream(e));
     }
+  }
+
+  /**
+   * To stop a stream interrupts its thread, and Spark reports any failure but that interrupt. The
+   * key makes it safe to hide the outcome, since the next start repeats the batch.
+   */
+  private Exception asStopOfThisStream(Exception failure) {
+    if (!SparkShim.isThisStreamStopping(session)) {
+      return failure;
+    }
+    InterruptedException stop = new InterruptedException("The stream was stopped during a write");
+    stop.initCause(failure);
+    return stop;
   }
 }

@@ -1,16 +1,20 @@
 package io.tidemark.spark.internal.write;
 
+import io.tidemark.commit.internal.CannotCommit;
 import io.tidemark.commit.internal.Reads;
+import io.tidemark.core.internal.Locations;
 import io.tidemark.spark.internal.listing.SnapshotCatalogFileIndex;
 import io.tidemark.spark.internal.listing.SnapshotFileIndex;
 import io.tidemark.spark.internal.read.Relations;
 import io.tidemark.spark.internal.shim.Scala;
 import java.util.ArrayList;
-import java.util.Collections;
-import java.util.IdentityHashMap;
+import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
-import org.apache.spark.sql.catalyst.QueryPlanningTracker;
+import org.apache.hadoop.fs.FileStatus;
 import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.PlanExpression;
@@ -25,62 +29,106 @@ import org.apache.spark.sql.execution.columnar.InMemoryRelation;
 import org.apache.spark.sql.execution.columnar.InMemoryTableScanExec;
 import org.apache.spark.sql.execution.datasources.FileIndex;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
+import org.apache.spark.sql.types.StructType;
+import scala.collection.immutable.Seq;
 
 /** The snapshots that a statement scans. It cannot see through an RDD or a checkpoint. */
-final class PlanReads {
-  static final PlanReads NONE = new PlanReads(0);
+public final class PlanReads {
+  static final PlanReads NONE = new PlanReads(List.of(), List.of());
 
-  private final IdentityHashMap<SnapshotFileIndex, List<Reads.Read>> byIndex =
-      new IdentityHashMap<>();
-  private final List<Reads.Read> all = new ArrayList<>();
-  private final long plannedMs;
+  private final List<Scan> scans;
 
-  private PlanReads(long plannedMs) {
-    this.plannedMs = plannedMs;
+  /** As the query was written. The optimizer prunes columns from the relations of the scans. */
+  private final List<HadoopFsRelation> relations;
+
+  /** {@code planId} is that of a physical plan which was made before the scan chose its files. */
+  private record Scan(
+      HadoopFsRelation relation,
+      SnapshotFileIndex index,
+      Seq<Expression> partitionFilters,
+      Reads.Read read,
+      int planId) {
+    boolean mayBeOfEarlierSnapshot() {
+      return SnapshotFileIndex.hasChangedSince(index, planId)
+          || (relation.location() instanceof SnapshotCatalogFileIndex table
+              && SnapshotCatalogFileIndex.wasRefreshedSince(table, planId));
+    }
   }
 
-  static PlanReads of(QueryExecution execution) {
-    LogicalPlan plan = execution.optimizedPlan();
-    PlanReads reads =
-        new PlanReads(
-            execution.tracker().phases().apply(QueryPlanningTracker.OPTIMIZATION()).startTimeMs());
-    reads.addLogical(plan, List.of());
+  private PlanReads(List<Scan> scans, List<HadoopFsRelation> relations) {
+    this.scans = scans;
+    this.relations = relations;
+  }
+
+  /** The reads of the statement that this thread is running. */
+  public static PlanReads ofRunningCommand() {
+    return RunningCommand.execution().map(PlanReads::of).orElse(NONE);
+  }
+
+  private static PlanReads of(QueryExecution execution) {
+    PlanReads reads = new PlanReads(new ArrayList<>(), Relations.filesIn(execution.analyzed()));
+    reads.addLogical(execution.optimizedPlan(), List.of(), execution.sparkPlan().id());
     return reads;
   }
 
-  List<Reads.Read> all() {
-    return all;
+  public List<Reads.Read> all() {
+    return scans.stream().map(Scan::read).toList();
   }
 
-  PlanReads only(Reads kept) {
-    PlanReads rest = new PlanReads(plannedMs);
-    rest.byIndex.putAll(byIndex);
-    rest.byIndex.values().removeIf(reads -> Collections.disjoint(reads, kept.all()));
-    return rest;
+  boolean isEmpty() {
+    return scans.isEmpty();
   }
 
-  /** If so, nothing says which of two snapshots was scanned. */
-  boolean wereRefreshed() {
-    return byIndex.keySet().stream()
-        .anyMatch(index -> SnapshotFileIndex.refreshedMs(index) > plannedMs);
+  /** Those that look into one of these directories. */
+  public PlanReads within(Collection<String> tables) {
+    return new PlanReads(
+        scans.stream().filter(scan -> scan.read().isOf(tables)).toList(),
+        relations.stream()
+            .filter(
+                relation -> tables.stream().anyMatch(table -> Relations.overlaps(relation, table)))
+            .toList());
   }
 
-  private void addLogical(LogicalPlan node, List<Expression> conditions) {
+  /** Throws unless the query is known to have seen all that it scanned in these directories. */
+  public void requireWhole(Predicate<String> replaced) throws CannotCommit {
+    if (scans.stream().anyMatch(Scan::mayBeOfEarlierSnapshot)) {
+      throw new CannotCommit(
+          "this session refreshed the files that it had read while it ran, or after its input was cached, so nothing says which of them it has seen; unpersist the DataFrame, and read the table again");
+    }
+    List<StructType> seen =
+        Stream.concat(relations.stream(), scans.stream().map(Scan::relation))
+            .map(HadoopFsRelation::schema)
+            .distinct()
+            .toList();
+    Set<List<Object>> checked = new HashSet<>();
+    for (Scan scan : scans) {
+      List<FileStatus> files =
+          SnapshotFileIndex.scannedFiles(scan.index(), scan.partitionFilters())
+              .filter(file -> replaced.test(Locations.of(file.getPath().getParent())))
+              .filter(
+                  file ->
+                      checked.add(List.of(file.getPath(), scan.relation().fileFormat().getClass())))
+              .toList();
+      UnseenColumns.refuse(scan.relation(), seen, files);
+    }
+  }
+
+  private void addLogical(LogicalPlan node, List<Expression> conditions, int planId) {
     HadoopFsRelation files = Relations.filesOf(node);
     if (files != null) {
-      add(files, conditions);
+      add(files, conditions, planId);
     } else if (node instanceof InMemoryRelation cached) {
       addPhysical(cached.cachedPlan());
     }
     List<Expression> own =
         node instanceof Filter filter ? conjuncts(filter.condition()) : List.of();
-    Scala.list(node.children()).forEach(child -> addLogical(child, own));
-    Scala.list(node.subqueries()).forEach(subquery -> addLogical(subquery, List.of()));
+    Scala.list(node.children()).forEach(child -> addLogical(child, own, planId));
+    Scala.list(node.subqueries()).forEach(subquery -> addLogical(subquery, List.of(), planId));
   }
 
   private void addPhysical(SparkPlan node) {
     if (node instanceof FileSourceScanExec scan) {
-      add(scan.relation(), Scala.list(scan.partitionFilters()));
+      add(scan.relation(), Scala.list(scan.partitionFilters()), scan.id());
     } else if (node instanceof AdaptiveSparkPlanExec adaptive) {
       addPhysical(adaptive.inputPlan());
     } else if (node instanceof InMemoryTableScanExec cached) {
@@ -90,20 +138,17 @@ final class PlanReads {
     Scala.list(node.subqueries()).forEach(this::addPhysical);
   }
 
-  private void add(HadoopFsRelation files, List<Expression> conditions) {
+  private void add(HadoopFsRelation files, List<Expression> conditions, int planId) {
     FileIndex location =
         files.location() instanceof SnapshotCatalogFileIndex unpruned
             ? unpruned.filterPartitions(Scala.seq(List.of()))
             : files.location();
     if (location instanceof SnapshotFileIndex index) {
       List<String> columns = List.of(files.partitionSchema().names());
-      SnapshotFileIndex.read(
-              index, Scala.seq(conditions.stream().filter(each -> prunes(each, columns)).toList()))
-          .ifPresent(
-              read -> {
-                all.add(read);
-                byIndex.computeIfAbsent(index, key -> new ArrayList<>()).add(read);
-              });
+      Seq<Expression> filters =
+          Scala.seq(conditions.stream().filter(each -> prunes(each, columns)).toList());
+      SnapshotFileIndex.read(index, filters)
+          .ifPresent(read -> scans.add(new Scan(files, index, filters, read, planId)));
     }
   }
 

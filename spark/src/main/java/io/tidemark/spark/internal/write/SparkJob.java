@@ -1,5 +1,6 @@
 package io.tidemark.spark.internal.write;
 
+import io.tidemark.commit.internal.CannotCommit;
 import io.tidemark.commit.internal.JobSpec;
 import io.tidemark.commit.internal.Operation;
 import io.tidemark.commit.internal.SharedKeys;
@@ -13,6 +14,7 @@ import io.tidemark.spark.internal.catalog.OccupiedDirectories;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 
@@ -65,18 +67,20 @@ final class SparkJob {
     return writesDirectly;
   }
 
+  boolean rewritesRows() {
+    return !plan.reads().isEmpty();
+  }
+
   void taskFinished(SparkTask.Report report) {
     job.taskFinished(report.files());
   }
 
   /** Spark passes one report for each partition, however many attempts it took. */
   void commit(List<SparkTask.Report> reports) {
-    SparkJobs.endTasks(job);
-    if (plan.reads().wereRefreshed()) {
-      throw SparkJobs.fail(job, "this session refreshed the files that it had read while it ran");
-    }
     WrittenFiles written = new WrittenFiles();
     reports.forEach(report -> written.addAll(report.files()));
+    checkReads(written.directories());
+    SparkJobs.endTasks(job);
     written.countRows(
         reports.stream()
             .mapToLong(report -> report.files().rows())
@@ -88,6 +92,23 @@ final class SparkJob {
     }
     job.commit(written, attemptsMayBeLost);
     SharedKeys.noteUse(conf, spec().output(), spec().label().key());
+  }
+
+  private void checkReads(Set<String> writtenDirectories) {
+    Operation operation = plan.request().operation();
+    if (operation.reads().all().isEmpty()) {
+      return;
+    }
+    try {
+      plan.reads()
+          .requireWhole(
+              directory ->
+                  writtenDirectories.contains(directory)
+                      || operation.trees().stream()
+                          .anyMatch(tree -> Locations.isWithin(directory, tree)));
+    } catch (CannotCommit e) {
+      throw SparkJobs.fail(job, String.valueOf(e.getMessage()));
+    }
   }
 
   /** Spark calls this after any failure, even of a commit that took or may yet take effect. */

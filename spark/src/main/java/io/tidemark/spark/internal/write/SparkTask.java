@@ -6,6 +6,7 @@ import io.tidemark.commit.internal.TaskWriter;
 import io.tidemark.commit.internal.WrittenFiles;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.marker.Names;
 import io.tidemark.spark.internal.shim.Scala;
 import java.io.IOException;
 import java.io.Serializable;
@@ -23,6 +24,7 @@ import org.apache.spark.util.TaskCompletionListener;
 /** One attempt at a task of a write. */
 final class SparkTask {
   private final JobSpec job;
+  private final boolean rewritesRows;
 
   private final Configuration conf;
   private final TaskContext attempt = TaskContext.get();
@@ -35,8 +37,9 @@ final class SparkTask {
   /** What a task tells the driver. */
   record Report(WrittenFiles files, boolean mayHaveRivalAttempts) implements Serializable {}
 
-  SparkTask(JobSpec job, boolean directWrite, TaskAttemptContext context) {
+  SparkTask(JobSpec job, boolean directWrite, boolean rewritesRows, TaskAttemptContext context) {
     this.job = job;
+    this.rewritesRows = rewritesRows;
 
     this.conf = context.getConfiguration();
     this.baseName =
@@ -93,8 +96,10 @@ final class SparkTask {
   }
 
   private String place(String directory, FileNameSpec spec) throws IOException {
+    String tag = writer.tag(directory);
     // The suffix stays last, because Spark reads the bucket number from it.
-    String name = spec.prefix() + baseName + writer.tag(directory) + spec.suffix();
+    String name =
+        spec.prefix() + baseName + (rewritesRows ? Names.rewritten(tag) : tag) + spec.suffix();
     // Spark asks for a file without a row only in the first task of an unpartitioned write.
     return places.place(
         directory, name, attempt.partitionId() != 0 || !directory.equals(job.output()));

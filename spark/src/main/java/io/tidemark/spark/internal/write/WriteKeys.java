@@ -1,5 +1,6 @@
 package io.tidemark.spark.internal.write;
 
+import io.tidemark.commit.internal.CannotCommit;
 import io.tidemark.commit.internal.Keys;
 import io.tidemark.commit.internal.SharedKeys;
 import io.tidemark.core.CommitFailedException;
@@ -8,11 +9,14 @@ import io.tidemark.core.internal.Environment;
 import io.tidemark.core.internal.LabelSettings;
 import io.tidemark.core.internal.SettingKeys;
 import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.Text;
 import io.tidemark.core.internal.marker.WriteKey;
 import io.tidemark.core.internal.store.Causes;
 import io.tidemark.read.internal.snapshot.Selection;
 import io.tidemark.spark.internal.SparkSettings;
 import io.tidemark.spark.internal.shim.SparkLine;
+import io.tidemark.spark.internal.shim.SparkShim;
+import io.tidemark.vacuum.internal.UnfinishedCommits;
 import io.tidemark.vacuum.internal.Vacancy;
 import java.io.IOException;
 import java.util.Map;
@@ -20,9 +24,12 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.plans.logical.CollectMetrics;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 
 /** The key of one write, before the write begins. */
 public final class WriteKeys {
+  private final SparkSession session;
   private final Configuration conf;
   private final String output;
   private final Storage storage;
@@ -30,7 +37,8 @@ public final class WriteKeys {
   private final Keys keys;
 
   /** The configuration must have a key. */
-  public WriteKeys(Configuration conf, String output) throws IOException {
+  public WriteKeys(SparkSession session, Configuration conf, String output) throws IOException {
+    this.session = session;
     this.conf = conf;
     this.output = output;
     this.storage = Storage.of(conf);
@@ -49,29 +57,43 @@ public final class WriteKeys {
                     || SettingKeys.raw(session.sparkContext().hadoopConfiguration(), name) != null);
   }
 
-  /** The highest commit that makes the write a duplicate. */
-  public Optional<Claim> holder() throws IOException {
-    return keys.holder();
+  public boolean isHeld() throws IOException {
+    return keys.holder().isPresent();
   }
 
-  /** Says whether the key is committed, and if so logs that. */
-  public boolean skip() throws IOException {
-    SharedKeys.refuseSecondUse(conf, output, key);
-    return skip(keys.holder());
+  /** Says whether the key is committed, and if so does all that a duplicate must. */
+  public boolean skip(LogicalPlan query, boolean isOverwrite) throws IOException {
+    try {
+      SharedKeys.refuseSecondUse(conf, storage, output, key);
+      if (!isDuplicate(keys.holder(), isOverwrite)) {
+        return false;
+      }
+    } catch (CannotCommit e) {
+      throw new IllegalStateException(
+          Text.printable("Nothing was written to %s: %s.".formatted(output, e.getMessage())), e);
+    }
+    // A stream's state is stored, and an observation answers, only when the query runs.
+    if (SparkShim.idOfThisStream(session).isPresent()
+        || query.exists(CollectMetrics.class::isInstance)) {
+      SparkShim.discardRowsOf(session, query);
+    }
+    return true;
   }
 
   /**
    * Runs the write unless it is a duplicate. It does not fail for having lost to a job with its
    * key.
    */
-  void once(Environment.Step write) throws IOException {
-    if (skip()) {
+  void once(LogicalPlan query, boolean isOverwrite, Environment.Step write) throws IOException {
+    if (skip(query, isOverwrite)) {
       return;
     }
     try {
       write.run();
     } catch (Exception e) { // Scala throws what it likes.
-      if (!mayHaveLost(e) || !skip(keys.awaitHolder())) {
+      if (!mayHaveLost(e)
+          || SparkShim.isThisStreamStopping(session)
+          || !isDuplicate(keys.awaitHolder(), isOverwrite)) {
         throw e;
       }
     }
@@ -93,11 +115,14 @@ public final class WriteKeys {
                     || SparkLine.hasCondition(each, "PATH_ALREADY_EXISTS"));
   }
 
-  private boolean skip(Optional<Claim> holder) {
+  private boolean isDuplicate(Optional<Claim> holder, boolean isOverwrite) {
     holder.ifPresent(
         found -> {
           keys.logDuplicate(found);
           SharedKeys.noteUse(conf, output, key);
+          if (isOverwrite) {
+            UnfinishedCommits.finishAllIn(storage, output);
+          }
         });
     return holder.isPresent();
   }

@@ -30,6 +30,7 @@ import org.apache.spark.sql.SaveMode;
  *
  * @param customLocations the directories of the partitions that are not in the usual place, by
  *     their usual paths
+ * @param reads those of an overwrite that look into its own table
  */
 record WritePlan(
     JobRequest request,
@@ -85,17 +86,14 @@ record WritePlan(
               .flatMap(Collection::stream)
               .distinct()
               .toList();
-      reads =
-          context.settings().conflictCheck()
-              ? RunningCommand.execution().map(PlanReads::of).orElse(reads)
-              : reads;
+      List<String> tables =
+          Stream.concat(Stream.of(Locations.anchor(output)), reach.stream()).toList();
+      PlanReads all = PlanReads.ofRunningCommand();
       Reads own =
-          Reads.of(
-              storage,
-              reads.all(),
-              Stream.concat(Stream.of(Locations.anchor(output)), reach.stream()).toList(),
-              reach);
-      reads = reads.only(own);
+          context.settings().conflictCheck()
+              ? Reads.of(storage, all.all(), tables, reach)
+              : Reads.NONE;
+      reads = all.within(tables);
       List<String> trees = isStatic ? reach : List.of();
       operation =
           replacing.filter(Replacing::changesLayout).isPresent()
@@ -108,7 +106,7 @@ record WritePlan(
             ? "append"
             : replacing.isPresent() ? "replace" : "overwrite";
     Label label = LabelSettings.label(conf, name, tree);
-    SharedKeys.refuseSecondUse(conf, tree, label.key());
+    SharedKeys.refuseSecondUse(conf, storage, tree, label.key());
     if (label.key() != null && isStatic && partitioned.isEmpty()) {
       insert.ifPresent(WritePlan::refuseSparksPartitions);
     }

@@ -26,7 +26,7 @@ public final class WriteRules {
   }
 
   /**
-   * It comes before every other rule that looks at an insert, since it runs the insert as a
+   * These come before every other rule that looks at an insert, since they run the insert as a
    * statement of its own.
    */
   public static void injectKeys(SparkSessionExtensions extensions) {
@@ -38,5 +38,6 @@ public final class WriteRules {
             });
     extensions.injectPlanNormalizationRule(
         session -> new PlanRule(KeyedWrites.class, new KeyedWrites(session)));
+    extensions.injectPlanNormalizationRule(PlanRule.whileEnabled(LostRaces.class, LostRaces::new));
   }
 }

@@ -5,6 +5,8 @@ import java.util.Arrays;
 import java.util.List;
 import org.apache.spark.SparkContext;
 import org.apache.spark.sql.AnalysisException;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.TableIdentifier;
@@ -84,6 +86,10 @@ public final class SparkLine {
 
   static ParserInterface parser(ParserInterface next, ParserHook hook) {
     return new ForwardingParser(next, hook) {};
+  }
+
+  static Dataset<Row> rowsOf(SparkSession session, LogicalPlan query) {
+    return Dataset.ofRows(session, query);
   }
 
   static String fieldName(Product caseClass, int index) {

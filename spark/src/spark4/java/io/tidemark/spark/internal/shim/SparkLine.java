@@ -3,6 +3,8 @@ package io.tidemark.spark.internal.shim;
 import java.util.List;
 import org.apache.spark.SparkContext;
 import org.apache.spark.sql.AnalysisException;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.TableIdentifier;
@@ -86,6 +88,10 @@ public final class SparkLine {
     return SparkVersion.V4_1.isReached()
         ? new ForwardingParser41(next, hook)
         : new ForwardingParser40(next, hook);
+  }
+
+  static Dataset<Row> rowsOf(SparkSession session, LogicalPlan query) {
+    return org.apache.spark.sql.classic.Dataset.ofRows(classic(session), query);
   }
 
   static String fieldName(Product caseClass, int index) {

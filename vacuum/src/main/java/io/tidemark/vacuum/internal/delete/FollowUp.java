@@ -6,7 +6,6 @@ import io.tidemark.core.internal.Lifetimes;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.SuccessFlags;
-import io.tidemark.core.internal.TransactionKey;
 import io.tidemark.core.internal.marker.Entry;
 import io.tidemark.core.internal.marker.Names;
 import io.tidemark.core.internal.marker.WriteKey;
@@ -66,17 +65,17 @@ public sealed interface FollowUp {
   /**
    * Writes the receipt that a crash left out. Only then may the claim go, and the record after it.
    */
-  record WriteReceipt(TransactionKey job, WriteKey key, FileInfo claim) implements FollowUp {
+  record WriteReceipt(String root, WriteKey key, Claim claim) implements FollowUp {
     @Override
     public boolean run(Storage storage) throws IOException {
-      storage.ledger().putEmpty(Claim.of(job.id(), key).receipt(job.root(), key));
-      new Deleter(storage).delete(List.of(claim.location()), Result.Reason.MARKER, List.of());
+      claim.writeReceipt(storage.ledger(), root, key);
+      new Deleter(storage).delete(List.of(claim.location(root)), Result.Reason.MARKER, List.of());
       return true;
     }
 
     @Override
     public Optional<DeletedFile> deletes() {
-      return Optional.of(new DeletedFile(claim.location(), Result.Reason.MARKER, 0));
+      return Optional.of(new DeletedFile(claim.location(root), Result.Reason.MARKER, 0));
     }
   }
 

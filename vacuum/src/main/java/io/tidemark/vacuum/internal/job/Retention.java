@@ -51,7 +51,12 @@ public record Retention(Duration horizon, boolean isExplicit) {
     if (!record.isCommitted()) {
       return Lifetimes.ABORT_RECORD;
     }
-    long replacedMs = record.mode() == Mode.OVERWRITE && !isExplicit ? record.retainMs() : 0;
+    boolean barsARevert =
+        !record.notes().supersedes().isEmpty() || !record.label().reverts().isEmpty();
+    long replacedMs =
+        record.mode() == Mode.OVERWRITE && (!isExplicit || barsARevert)
+            ? ofReplacedFiles(record).toMillis()
+            : 0;
     return Duration.ofMillis(
         Math.max(
             Lifetimes.COMMIT_RECORD.toMillis(), Math.max(record.notes().historyMs(), replacedMs)));

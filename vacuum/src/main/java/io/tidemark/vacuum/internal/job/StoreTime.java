@@ -13,6 +13,8 @@ import java.util.Optional;
 
 /** A moment by the store's clock, from which ages count. The client's own clock may be wrong. */
 public record StoreTime(long ms) {
+  /** Makes everything young, so that only what is due at once is deleted. */
+  public static final StoreTime UNKNOWN = new StoreTime(0);
 
   /** When a stopwatch was started, or a little earlier. Writes and deletes a scratch file. */
   public static StoreTime atStartOf(Stopwatch watch, Storage storage, String directory)

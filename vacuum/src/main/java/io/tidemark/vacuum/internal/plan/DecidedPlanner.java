@@ -1,6 +1,7 @@
 package io.tidemark.vacuum.internal.plan;
 
 import io.tidemark.core.FileInfo;
+import io.tidemark.core.internal.Claim;
 import io.tidemark.core.internal.Decision;
 import io.tidemark.core.internal.EngineMetadata;
 import io.tidemark.core.internal.FileTimes;
@@ -8,7 +9,6 @@ import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.marker.CommitRecord;
 import io.tidemark.core.internal.marker.Entry;
 import io.tidemark.core.internal.marker.Mode;
-import io.tidemark.core.internal.marker.Names;
 import io.tidemark.core.internal.marker.WriteKey;
 import io.tidemark.read.internal.snapshot.Job;
 import io.tidemark.read.internal.snapshot.Marks;
@@ -92,12 +92,16 @@ final class DecidedPlanner extends JobPlanner {
 
   /** A commit's record stays until its receipt is written, and the catalog has followed it. */
   void planUnfinishedSteps() {
-    WriteKey key = record.label().key();
     for (FileInfo file : inventory.unfinishedSteps(job)) {
       deletes.hold();
-      if (key != null && !Names.isCatalogLock(file.name())) {
-        deletes.then(new FollowUp.WriteReceipt(decision.key(), key, file));
-      }
+      Claim.named(file.name()).ifPresent(this::planReceipt);
+    }
+  }
+
+  private void planReceipt(Claim claim) {
+    WriteKey key = claim.takes() ? record.label().key() : record.label().freedKey();
+    if (key != null) {
+      deletes.then(new FollowUp.WriteReceipt(job.root(), key, claim));
     }
   }
 

@@ -63,6 +63,16 @@ public final class VacuumPlanner {
     return new DeletePlan(inventory.view().age(), sequences, List.of());
   }
 
+  /** Only does what these jobs would have done just after their records. */
+  public DeletePlan planUnfinished(Set<String> ids) {
+    List<DeleteSequence> sequences =
+        inventory.items().stream()
+            .filter(item -> item.job() instanceof Job.Decided && ids.contains(item.job().id()))
+            .map(this::planDecided)
+            .toList();
+    return new DeletePlan(inventory.view().age(), sequences, List.of());
+  }
+
   /** Only adds the local markers that crashes left out. */
   public DeletePlan planMarkers() {
     List<DeleteSequence> sequences =

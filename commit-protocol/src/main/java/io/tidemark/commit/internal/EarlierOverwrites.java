@@ -1,0 +1,67 @@
+package io.tidemark.commit.internal;
+
+import io.tidemark.core.FileInfo;
+import io.tidemark.core.internal.Decision;
+import io.tidemark.core.internal.Locations;
+import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.TransactionKey;
+import io.tidemark.core.internal.marker.Names;
+import io.tidemark.read.internal.snapshot.Replaced;
+import io.tidemark.read.internal.snapshot.View;
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+
+/**
+ * The commits whose replaced files still lie in an overwrite's scope, because they are retained or
+ * because the commit's driver died before it had deleted them.
+ *
+ * @param superseded those that this overwrite makes impossible to revert, although it takes none of
+ *     their files
+ * @param unfinished those whose replaced files should be gone
+ */
+record EarlierOverwrites(List<Decision> superseded, List<Decision> unfinished) {
+  static final EarlierOverwrites NONE = new EarlierOverwrites(List.of(), List.of());
+
+  /** {@code removed} has the files that the overwrite itself replaces. */
+  static EarlierOverwrites in(
+      Storage storage, JobSpec job, Scope scope, View view, List<FileInfo> removed)
+      throws IOException {
+    Map<String, String> directoriesById = new TreeMap<>();
+    Set<String> haveLostAFile = new HashSet<>();
+    for (Replaced replaced : view.replaced()) {
+      String directory = Locations.parent(replaced.file().location());
+      if (replaced.isCertain() && scope.contains(directory)) {
+        directoriesById.putIfAbsent(replaced.jobId(), directory);
+        haveLostAFile.add(Names.dataFileId(replaced.name()));
+      }
+    }
+    if (directoriesById.isEmpty()) {
+      return NONE;
+    }
+    removed.forEach(file -> haveLostAFile.add(Names.dataFileId(file.name())));
+    List<Decision> commits =
+        storage
+            .parallel()
+            .map(
+                directoriesById.entrySet(),
+                each -> {
+                  Optional<Decision> known = view.decision(each.getKey(), each.getValue());
+                  return known.isPresent()
+                      ? known
+                      : storage.ledger().find(new TransactionKey(job.root(), each.getKey()));
+                })
+            .stream()
+            .flatMap(Optional::stream)
+            .toList();
+    return new EarlierOverwrites(
+        commits.stream()
+            .filter(each -> !scope.givesWay() && !haveLostAFile.contains(each.key().id()))
+            .toList(),
+        commits.stream().filter(each -> each.record().retainMs() == 0).toList());
+  }
+}

@@ -1,0 +1,36 @@
+package io.tidemark.commit.internal;
+
+import io.tidemark.core.internal.Claim;
+import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.marker.WriteKey;
+import io.tidemark.vacuum.Result.Reason;
+import io.tidemark.vacuum.internal.delete.Deleter;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+
+/** A revert's freeing of the key that its target holds, which takes effect with its record. */
+record FreedKey(Storage storage, String root, WriteKey key, Claim claim) {
+
+  static Optional<FreedKey> of(Storage storage, JobSpec job) {
+    return Optional.ofNullable(job.label().freedKey())
+        .map(
+            key ->
+                new FreedKey(
+                    storage, job.root(), key, Claim.undoing(job.id(), key, job.label().reverts())));
+  }
+
+  /** The root must be marked already. */
+  void beforeCommit() throws IOException {
+    storage.ledger().putEmpty(claim.location(root));
+  }
+
+  void afterCommit() throws IOException {
+    claim.writeReceipt(storage.ledger(), root, key);
+    deleteClaim();
+  }
+
+  void deleteClaim() throws IOException {
+    new Deleter(storage).delete(List.of(claim.location(root)), Reason.MARKER, List.of());
+  }
+}

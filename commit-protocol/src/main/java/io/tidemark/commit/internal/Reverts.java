@@ -1,0 +1,52 @@
+package io.tidemark.commit.internal;
+
+import io.tidemark.core.internal.Decision;
+import io.tidemark.core.internal.marker.Mode;
+import io.tidemark.read.internal.snapshot.View;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** What the records in a snapshot say about which commits are undone, and which cannot be. */
+final class Reverts {
+  private final List<Decision> commits;
+  private final Map<String, List<Decision>> revertsByTarget;
+
+  Reverts(View view) {
+    this.commits = view.commits();
+    this.revertsByTarget =
+        commits.stream().collect(Collectors.groupingBy(each -> each.record().label().reverts()));
+  }
+
+  /** The revert that has undone a commit, unless it has been undone itself. */
+  Optional<Decision> of(String id) {
+    return revertsByTarget.getOrDefault(id, List.of()).stream()
+        .filter(each -> of(each.key().id()).isEmpty())
+        .findFirst();
+  }
+
+  /** The overwrites by users that are still in force. */
+  Stream<Decision> standingOverwrites() {
+    return commits.stream()
+        .filter(
+            each ->
+                each.record().mode() == Mode.OVERWRITE
+                    && !each.record().label().isUpkeep()
+                    && each.record().label().reverts().isEmpty())
+        .filter(each -> of(each.key().id()).isEmpty());
+  }
+
+  /** A later overwrite that would have replaced the commit's old files too, had they been there. */
+  Optional<Decision> supersederOf(String id) {
+    return standingOverwrites()
+        .filter(each -> each.record().notes().supersedes().contains(id))
+        .findFirst();
+  }
+
+  static String overwrittenBy(Decision later) {
+    return later.record().label().describe(later.key().id())
+        + " has overwritten the same directories since";
+  }
+}

@@ -1,0 +1,36 @@
+package io.tidemark.commit.internal;
+
+import io.tidemark.core.FileInfo;
+import java.util.Optional;
+
+/**
+ * Which files an engine's read could have seen. Its snapshot does not say: the engine may pass over
+ * files that are in it, and a catalog decides where it is taken.
+ */
+public interface Sight {
+  /** For a read of all that its snapshot holds. */
+  Sight WHOLE_SNAPSHOT = file -> Answer.UNRELATED;
+
+  enum Answer {
+    /** The query has read the file, or could have. */
+    SEEN,
+    /**
+     * The query's filter ruled out the file's partition, so that the read need not have listed it.
+     */
+    PRUNED,
+    /** The file's partition was not in the catalog then, and the same read would include it now. */
+    IN_NEW_PARTITION,
+    /** The file lies where the read was pointed, but no such read would include it. */
+    OVERLOOKED,
+    /** The read was not pointed there. */
+    UNRELATED
+  }
+
+  /** Asked only after the snapshot that holds the file was taken. */
+  Answer of(FileInfo file);
+
+  /** The directory of the table that was read, if its snapshot is of some partitions only. */
+  default Optional<String> table() {
+    return Optional.empty();
+  }
+}

@@ -1,0 +1,258 @@
+package io.tidemark.it.tables;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
+
+import io.tidemark.core.CommitFailedException;
+import io.tidemark.it.fixtures.Rows;
+import io.tidemark.it.fixtures.Sparks;
+import io.tidemark.it.fixtures.TestDir;
+import io.tidemark.it.fixtures.TestStore;
+import io.tidemark.spark.internal.shim.CaseClasses;
+import io.tidemark.spark.internal.shim.Scala;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.apache.spark.sql.DataFrameReader;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.catalog.CatalogTablePartition;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
+import scala.Option;
+
+/** P10: a job that reads its table removes a file only if the read could have seen all of it. */
+class UnseenDataTest {
+  private static final String UNSEEN_FILES = "files that its read of the table did not see";
+
+  private final SparkSession spark = Sparks.tidemark();
+  private final TestDir dir = TestStore.LOCAL.newDir();
+  private final String t = Catalogs.newName();
+
+  @ParameterizedTest
+  @EnumSource(Catalogs.class)
+  void aPartitionThatTheCatalogLacksFailsTheJob(Catalogs catalog) {
+    SparkSession session = catalog.session();
+    create(session);
+    session.sql("INSERT INTO " + t + " VALUES (1, 1), (42, 1)");
+    session
+        .sql("SELECT 2L AS id, 2 AS p")
+        .write()
+        .mode("append")
+        .partitionBy("p")
+        .parquet(dir.location());
+    String rewrite = "INSERT OVERWRITE %1$s SELECT * FROM %1$s WHERE id <> 42".formatted(t);
+
+    assertFails(() -> session.sql(rewrite), UNSEEN_FILES, dir + "/p=2/part-", "MSCK REPAIR TABLE");
+    assertThat(Rows.plainIds(dir)).containsExactly(1L, 2L, 42L);
+
+    session.sql("MSCK REPAIR TABLE " + t);
+    session.sql(rewrite);
+    assertThat(Rows.plainIds(dir)).containsExactly(1L, 2L);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"SPARKS_OWN, true", "SPARKS_OWN, false", "HIVE, false"})
+  void aPartitionThatIsAddedAfterACachedReadSurvives(Catalogs catalog, boolean isEmpty) {
+    SparkSession session = catalog.session();
+    create(session);
+    if (!isEmpty) {
+      session.sql("INSERT INTO " + t + " VALUES (1, 1)");
+    }
+    Dataset<Row> cached = cache(session.table(t).filter("id > 0"));
+    insertFromAnotherApplication(session, 2, 2);
+    cached.write().mode("overwrite").insertInto(t);
+    List<Long> all = isEmpty ? List.of(2L) : List.of(1L, 2L);
+    assertThat(Rows.plainIds(dir)).isEqualTo(all);
+    assertThat(Rows.ids(session.table(t))).isEqualTo(all);
+  }
+
+  @Test
+  void aFilterDeletesTheOldRowsOfOtherPartitionsButNoLaterOnes() {
+    create(spark);
+    spark.sql("INSERT INTO " + t + " VALUES (1, 1), (2, 2)");
+    dir.ageAll(Duration.ofMinutes(1));
+    Dataset<Row> cached = cache(spark.table(t).filter("p = 1"));
+    insertFromAnotherApplication(spark, 3, 2);
+    assertFails(
+        () -> cached.write().mode("overwrite").insertInto(t),
+        UNSEEN_FILES + ", 1 in all",
+        "unpersist");
+
+    dir.ageAll(Duration.ofMinutes(1));
+    cache(cached.unpersist().filter("true")).write().mode("overwrite").insertInto(t);
+    assertThat(Rows.plainIds(dir)).containsExactly(1L);
+  }
+
+  @Test
+  void aTableDoesNotMoveAwayFromRowsThatACachedReadLacks() {
+    create(spark);
+    spark.sql("INSERT INTO " + t + " VALUES (1, 1)");
+    Dataset<Row> cached = cache(spark.table(t).filter("id > 0"));
+    insertFromAnotherApplication(spark, 2, 2);
+    String elsewhere = TestStore.LOCAL.newDir().location();
+    assertFails(
+        () -> cached.write().mode("overwrite").option("path", elsewhere).saveAsTable(t),
+        "added rows");
+    cached.unpersist();
+    assertThat(Rows.ids(spark.table(t))).containsExactly(1L, 2L);
+  }
+
+  @Test
+  void aRefreshDoesNotMakeACachedReadPassForALaterOne() {
+    Rows.range(spark, 0, 1, 1).write().mode("append").parquet(dir.location());
+    Dataset<Row> read = spark.read().parquet(dir.location());
+    Dataset<Row> cached = cache(read.filter("id >= 0"));
+    read.filter("id < 5").createOrReplaceTempView("sibling");
+    TestDir other = TestStore.LOCAL.newDir();
+    Rows.range(spark, 1, 2, 1).write().mode("append").parquet(other.location());
+    dir.put("late.parquet", other.readBytes(other.dataFiles().get(0)));
+    spark.catalog().refreshTable("sibling");
+
+    Throwable failure =
+        catchThrowable(() -> cached.write().mode("overwrite").parquet(dir.location()));
+    assertThat(Rows.plainIds(dir)).as("after %s", failure).containsExactly(0L, 1L);
+  }
+
+  @Test
+  void filesThatSparkPassesOverFailTheJob() {
+    Rows.partitioned(spark, 0, 1, 1, "1")
+        .write()
+        .mode("append")
+        .partitionBy("p")
+        .parquet(dir.location());
+    dir.put("beside.parquet", dir.readBytes(dir.dataFiles().get(0)));
+    assertFails(
+        () -> rewrite(spark.read().parquet(dir.location()), "parquet"),
+        UNSEEN_FILES,
+        "beside.parquet");
+
+    dir.put("p=1/other.name", dir.readBytes("beside.parquet"));
+    dir.delete("beside.parquet");
+    Dataset<Row> filtered =
+        spark.read().option("pathGlobFilter", "*.parquet").parquet(dir.location());
+    assertFails(() -> rewrite(filtered, "parquet"), UNSEEN_FILES, "other.name");
+    assertThat(dir.dataFiles()).hasSize(2);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"parquet", "orc", "avro", "json", "csv"})
+  void aColumnThatTheReadLacksFailsTheJob(String format) {
+    write(format, "SELECT 1L AS id");
+    write(format, "SELECT 2L AS id, 2L AS tax");
+    DataFrameReader reader = spark.read().format(format).option("header", true);
+    List<String> files = dir.dataFiles();
+    assertFails(
+        () -> rewrite(reader.schema("id BIGINT").load(dir.location()), format),
+        "did not see: tax, in ");
+    assertThat(dir.dataFiles()).isEqualTo(files);
+
+    rewrite(reader.schema("id BIGINT, tax BIGINT").load(dir.location()).drop("tax"), format);
+    assertThat(Rows.ids(reader.schema("id BIGINT").load(dir.location())))
+        .as("left out by choice")
+        .containsExactly(1L, 2L);
+  }
+
+  @Test
+  void soDoesANestedFieldThatInferenceMissed() {
+    write("parquet", "SELECT 1L AS id, array(named_struct('a', 1, 'b', 1)) AS s");
+    write("parquet", "SELECT 2L AS id, array(named_struct('a', 2, 'c', 2)) AS s");
+    assertFails(
+        () -> rewrite(spark.read().parquet(dir.location()), "parquet"),
+        "did not see: s.",
+        "mergeSchema");
+
+    rewrite(
+        spark.read().option("mergeSchema", true).parquet(dir.location()).selectExpr("s.a[0] AS id"),
+        "parquet");
+    assertThat(Catalogs.rows(spark, "SELECT * FROM parquet.`" + dir + "`"))
+        .containsExactly("1", "2");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void theLoserOfARaceIsToldSoThoughItsInputIsGone(boolean shuffles) {
+    Rows.range(spark, 0, 2, 1).write().mode("append").parquet(dir.location());
+    Dataset<Row> read = spark.read().parquet(dir.location());
+    rewrite(
+        Sparks.tidemark().read().parquet(dir.location()).selectExpr("id + 10 AS id"), "parquet");
+    String winner = Catalogs.newest(spark, "'" + dir + "'");
+    spark.conf().set("spark.sql.adaptive.enabled", true);
+
+    assertFails(
+        () -> rewrite(shuffles ? read.distinct() : read, "parquet"),
+        "transaction " + winner,
+        "can be run again");
+    dir.ageAll(Duration.ofHours(2));
+    spark.sql("VACUUM '" + dir + "'");
+    assertFails(() -> rewrite(read, "parquet"), "something replaced or deleted part-");
+    assertThat(Rows.plainIds(dir)).containsExactly(10L, 11L);
+  }
+
+  private void create(SparkSession session) {
+    session.sql(
+        "CREATE TABLE %s (id BIGINT, p INT) USING parquet PARTITIONED BY (p) LOCATION '%s'"
+            .formatted(t, dir));
+  }
+
+  /** A write through Spark would refresh this application's cache. */
+  private void insertFromAnotherApplication(SparkSession session, long id, int p) {
+    TestDir other = TestStore.LOCAL.newDir();
+    Rows.partitioned(session, id, id + 1, 1, Integer.toString(p))
+        .write()
+        .mode("append")
+        .partitionBy("p")
+        .parquet(other.location());
+    other.files().stream()
+        .filter(name -> !name.endsWith(".crc"))
+        .forEach(name -> dir.put(name, other.readBytes(name)));
+    session
+        .sharedState()
+        .externalCatalog()
+        .createPartitions(
+            "default",
+            t,
+            Scala.seq(
+                List.of(
+                    new CatalogTablePartition(
+                        Scala.map(Map.of("p", Integer.toString(p))),
+                        CaseClasses.copy(
+                            Catalogs.entry(session, t).storage(), "locationUri", Option.empty()),
+                        Scala.map(Map.of()),
+                        0,
+                        0,
+                        Option.empty()))),
+            /* ignoreIfExists= */ true);
+  }
+
+  private static Dataset<Row> cache(Dataset<Row> rows) {
+    rows.cache().count();
+    return rows;
+  }
+
+  private void write(String format, String query) {
+    spark
+        .sql(query)
+        .write()
+        .mode("append")
+        .option("header", true)
+        .format(format)
+        .save(dir.location());
+  }
+
+  private void rewrite(Dataset<Row> rows, String format) {
+    rows.write().mode("overwrite").option("header", true).format(format).save(dir.location());
+  }
+
+  private static void assertFails(ThrowingCallable job, String... words) {
+    assertThatThrownBy(job)
+        .isInstanceOf(CommitFailedException.class)
+        .hasMessageContainingAll(words);
+  }
+}

@@ -1,0 +1,65 @@
+package io.tidemark.spark.internal;
+
+import io.tidemark.commit.internal.SharedKeys;
+import io.tidemark.core.internal.LabelSettings;
+import io.tidemark.core.internal.SettingKeys;
+import io.tidemark.spark.internal.shim.SparkShim;
+import java.util.Collections;
+import java.util.Map;
+import java.util.WeakHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.regex.Pattern;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.spark.sql.SparkSession;
+
+/** Notes in a write's configuration what its key was set for, which decides what a repeat means. */
+final class KeyScope {
+  /** Spark 3.5 does not make a session's id public. */
+  private static final Map<SparkSession, Long> SESSION_NUMBERS =
+      Collections.synchronizedMap(new WeakHashMap<>());
+
+  private static final AtomicLong SESSIONS = new AtomicLong();
+
+  private KeyScope() {}
+
+  /** {@code own} has the settings of the statement itself. */
+  static void note(Configuration conf, SparkSession session, Map<String, String> own) {
+    boolean isShared =
+        !own.containsKey(LabelSettings.KEY) && !own.containsKey(LabelSettings.TXN_VERSION);
+    String key = SettingKeys.raw(conf, LabelSettings.KEY);
+    if (key == null && SettingKeys.raw(conf, LabelSettings.TXN_VERSION) == null) {
+      return;
+    }
+    if (isShared) {
+      // A stream that is started again repeats its last batch, with the same setting.
+      SharedKeys.share(conf, sharerOf(session) + SparkShim.runOfThisStream(session).orElse(""));
+    } else {
+      SharedKeys.unshare(conf);
+    }
+    // A key that is made from the batch's data is rightly met again in another batch.
+    SparkShim.batchOfThisStream(session)
+        .filter(batch -> isShared || key == null || holdsNumber(key, batch))
+        .ifPresent(
+            batch ->
+                conf.set(
+                    LabelSettings.STREAM_BATCH,
+                    SparkShim.idOfThisStream(session).orElseThrow() + ":" + batch));
+  }
+
+  private static String sharerOf(SparkSession session) {
+    Map<String, String> set = SparkSettings.setIn(session, SettingKeys::mayBeOurs);
+    String application = session.sparkContext().applicationId();
+    return set.containsKey(LabelSettings.KEY) || set.containsKey(LabelSettings.TXN_VERSION)
+        ? application
+            + "/"
+            + SESSION_NUMBERS.computeIfAbsent(session, each -> SESSIONS.incrementAndGet())
+        : application;
+  }
+
+  /** Also when it is padded, but not as the month or day of a date. */
+  private static boolean holdsNumber(String text, String number) {
+    return Pattern.compile("(?<![0-9])(0{2,})?" + Pattern.quote(number) + "(?![0-9])")
+        .matcher(text)
+        .find();
+  }
+}
