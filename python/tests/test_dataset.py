@@ -205,3 +205,17 @@ def test_the_columns_of_all_csv_files(tmp_path, put):
         {"id": 1, "code": "007", "t": None},
         {"id": 2, "code": "x", "t": utc(at("2024-01-02 03:04:05.678"))},
     ]
+
+
+@pytest.mark.parametrize(
+    ("format", "text"), [("json", '{"id":1,"v":%s}\n'), (ds.CsvFileFormat(), "id,v\n1,%s\n")]
+)
+def test_whole_numbers_beyond_a_long_are_never_rounded(tmp_path, put, format, text):
+    big = "123456789012345678901234567890"
+    put({"whole/a": text % big, "real/a": text % "1.0E30"})
+
+    with pytest.raises(ValueError, match=r"whole/a.*'v'.*decimals"):
+        tidemark.dataset(tmp_path / "whole", format)
+    schema = pa.schema({"id": "int64", "v": pa.decimal128(30, 0)})
+    assert rows(tidemark.dataset(tmp_path / "whole", format, schema=schema))[0]["v"] == Decimal(big)
+    assert rows(tidemark.dataset(tmp_path / "real", format))[0]["v"] == 1e30

@@ -216,3 +216,21 @@ def test_links_are_followed_unless_they_form_a_loop(tmp_path, put):
     (tmp_path / "t/a/loop").symlink_to(tmp_path / "t")
     with pytest.raises(OSError, match=r"leads back to .*t/a/loop'$"):
         tidemark.files(tmp_path / "t")
+
+
+@pytest.mark.parametrize("spelling", ["t/p=1/.", "t/p=1/q=2/..", "t//p=1"])
+def test_a_partition_finds_its_record_however_it_is_spelt(spelling, tmp_path, put):
+    below = "p=1/q=2"
+    table = {f"{below}/{name(1)}": "data"} | started(1, below) | record(1, [below])
+    put({f"t/{path}": text for path, text in table.items()})
+
+    assert tidemark.files(f"{tmp_path}/{spelling}") == [f"{tmp_path}/t/{below}/{name(1)}"]
+
+
+@pytest.mark.parametrize("spelling", ["t/p=1/.", "t/p=1/q=2/..", "link"])
+def test_a_partition_of_a_delta_table_is_refused_however_it_is_spelt(spelling, tmp_path, put):
+    put({"t/_delta_log/0.json": "{}", "t/p=1/q=2/a": "stale"})
+    (tmp_path / "link").symlink_to(tmp_path / "t/p=1")
+
+    with pytest.raises(ValueError, match="t/_delta_log"):
+        tidemark.files(f"{tmp_path}/{spelling}")

@@ -27,8 +27,8 @@ def check(fragment: Any, columns: list[str], url: str) -> None:
     for name in names:
         try:
             batches = fragment.to_batches(columns=[name])
-            leaves = (leaf for batch in batches for leaf in _leaves(batch[name]))
-            is_wrong = any(_is_wrong(leaf, has_old_days, is_orc) for leaf in leaves)
+            arrays = (leaf for batch in batches for leaf in leaves(batch[name]))
+            is_wrong = any(_is_wrong(leaf, has_old_days, is_orc) for leaf in arrays)
         except pa.ArrowInvalid as e:
             if "out of range" not in str(e):
                 raise
@@ -61,12 +61,13 @@ def _holds_times(kind: Any) -> bool:
     return pa.types.is_date(kind) or pa.types.is_timestamp(kind) or any(map(_holds_times, children))
 
 
-def _leaves(array: Any) -> Iterator[Any]:
+def leaves(array: Any) -> Iterator[Any]:
+    """The arrays of plain values in a nested one."""
     if pa.types.is_struct(array.type):
         for child in array.flatten():
-            yield from _leaves(child)
+            yield from leaves(child)
     elif array.type.num_fields:
-        yield from _leaves(array.values)
+        yield from leaves(array.values)
     else:
         yield array
 

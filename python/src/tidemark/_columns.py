@@ -1,18 +1,23 @@
 """The columns of data files, with the types that Spark gives them."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.dataset as ds
 import pyarrow.json
 
+from tidemark._calendars import leaves
 from tidemark._partitions import TIMESTAMP
 
 _SPARK_SCHEMA = b"org.apache.spark.sql.parquet.row.metadata"
 _SPARK_ORC_TYPE = b"spark.sql.catalyst.type"
+# Spark takes such a number for a decimal if no long holds it.
+_LONG_INTEGER = re.compile(rb"(?<![\w.])\d{19,38}(?![\w.])")
 _WITHOUT_UNSIGNED = {
     pa.uint8(): pa.int16(),
     pa.uint16(): pa.int32(),
@@ -88,15 +93,29 @@ def _of_text(fragment: Any) -> Any | None:
         table = pyarrow.json.read_json(source, options.read_options, options.parse_options)
         declared = [field.name for field in options.parse_options.explicit_schema or []]
         retyping = _Retyping(timestamps=pa.string())
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        if name not in declared and _exceeds_longs(column) and _LONG_INTEGER.search(content):
+            raise pa.ArrowInvalid(
+                f"the column {name!r} has whole numbers beyond 64 bits, which pyarrow would round. "
+                "Give a schema in which they are decimals."
+            )
     return pa.schema(f if f.name in declared else retyping.field(f) for f in table.schema)
+
+
+def _exceeds_longs(column: Any) -> bool:
+    return any(
+        pa.types.is_floating(leaf.type) and pc.any(pc.greater_equal(pc.abs(leaf), 2.0**63)).as_py()
+        for chunk in column.chunks
+        for leaf in leaves(chunk)
+    )
 
 
 def _of_parquet(fragment: Any) -> Any:
     schema = fragment.physical_schema
     stored = json.loads((schema.metadata or {}).get(_SPARK_SCHEMA, b"{}"))
-    leaves = fragment.metadata.schema
+    physical = fragment.metadata.schema
     retyping = _Retyping(
-        is_int96=(leaves.column(i).physical_type == "INT96" for i in range(len(leaves))),
+        is_int96=(physical.column(i).physical_type == "INT96" for i in range(len(physical))),
         keeps_nanos=True,  # Spark cannot read them, so other tools wrote them and mean them.
     )
     fields = [retyping.field(field, _member(stored, field.name)) for field in schema]

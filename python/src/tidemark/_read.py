@@ -49,6 +49,8 @@ def dataset(
 
 def _committed(store: Store, top: str) -> list[File]:
     _refuse_part_of_another_table(store, top)
+    if store.is_local and (behind_links := os.path.realpath(top or "/").rstrip("/")) != top:
+        _refuse_part_of_another_table(store, behind_links)
     found = _snapshot.take(store, top)
     if not found and not store.fs.isdir(top or "/"):
         where = repr(store.url(top))

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -102,6 +103,9 @@ class Store:
         settings = {**kind._get_kwargs_from_urls(url), **(options or {})}
         fs = kind(**{**settings, "use_listings_cache": False})
         top = fs._strip_protocol(url).rstrip("/")
+        if isinstance(fs, LocalFileSystem):
+            # As Hadoop does. The way to a partition's records and logs goes by the path's steps.
+            top = posixpath.normpath(top or "/").rstrip("/")
         return Store(fs, top, re.sub("(?<![:/])/+$", "", url)), top
 
     def url(self, path: str) -> str:

@@ -1,5 +1,9 @@
 package io.tidemark.cli;
 
+import org.junit.jupiter.api.io.TempDir;
+import java.nio.file.Path;
+import java.nio.file.Files;
+import java.io.IOException;
 import static io.tidemark.it.fixtures.Debris.COMMITTED_ID;
 import static io.tidemark.it.fixtures.Debris.DEAD_ID;
 import static io.tidemark.it.fixtures.Debris.LIVE;
@@ -47,6 +51,36 @@ class ReadingCommandsTest {
     JsonNode file = Run.of(store, "ls", "--json", dir).json().at("/files/0");
     assertThat(file.get("path").asText()).isEqualTo(Run.path(dir, LIVE));
     assertThat(file.get("bytes").asLong()).isEqualTo(2);
+  }
+
+  @ParameterizedTest
+  @EnumSource(TestStore.class)
+  void lsWarnsOfAnIcebergTableAndOfAPartitionOfADeltaTable(TestStore store) {
+    TestDir dir = store.newDir();
+    dir.putEmpty(List.of("i/metadata/v1.metadata.json", "i/data/a", "d/_delta_log/0", "d/p=1/a"));
+
+    assertThat(Run.of(store, "ls", dir + "/i").succeeded().err()).contains("i/metadata says");
+    assertThat(Run.of(store, "ls", dir + "/d/p=1").succeeded().err()).contains("_delta_log says");
+  }
+
+  @Test
+  void lsLooksBehindLinksAndRefusesALoop(@TempDir Path home) throws IOException {
+    Files.createDirectories(home.resolve("d/_delta_log"));
+    Files.createFile(Files.createDirectories(home.resolve("d/p=1")).resolve("a"));
+    Path link = Files.createSymbolicLink(home.resolve("link"), home.resolve("d/p=1"));
+    assertThat(Run.local("ls", link).succeeded().err()).contains("_delta_log says");
+
+    Path looped = Files.createDirectory(home.resolve("looped"));
+    Files.createSymbolicLink(looped.resolve("a"), looped);
+    Files.createSymbolicLink(looped.resolve("b"), looped);
+    Run.local("ls", looped).failed(1, "leads back to");
+  }
+
+  @Test
+  void anOversizePathIsRefusedInOneLine() {
+    Run run = Run.local("ls", "/p=1".repeat(20_000)).failed(1, "1000 levels");
+
+    assertThat(run.err()).hasLineCount(1).hasSizeLessThan(300);
   }
 
   @Test

@@ -122,6 +122,7 @@ final class Lister {
     for (FileInfo entry : io.listDirectory(directory)) {
       listed.add(entry, selection);
       if (selection.isRecursive() && isEnterable(entry) && !selection.hides(entry.name())) {
+        refuseLoop(entry);
         below.add(entry.location());
         if (levelsToSplit > 1) {
           levelsToSplitByDirectory.put(entry.location(), levelsToSplit - 1);
@@ -130,6 +131,22 @@ final class Lister {
     }
     listed.pack();
     return below;
+  }
+
+  /** With two such links, each level would have twice as many directories as the last. */
+  private void refuseLoop(FileInfo entry) throws IOException {
+    if (entry.kind() != FileInfo.Kind.LINKED_DIRECTORY) {
+      return;
+    }
+    String target = io.canonical(entry.location());
+    for (String above = entry.location(); !Locations.isTop(above); ) {
+      above = Locations.parent(above);
+      if (io.canonical(above).equals(target)) {
+        throw new IOException(
+            Text.printable(
+                "The link %s leads back to %s. Remove it.".formatted(entry.location(), above)));
+      }
+    }
   }
 
   private void addTree(String directory, List<FileInfo> tree) {

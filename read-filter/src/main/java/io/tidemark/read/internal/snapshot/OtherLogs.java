@@ -24,7 +24,9 @@ public final class OtherLogs {
     Set<String> directories = new TreeSet<>();
     for (String path : paths) {
       for (FileInfo match : view.matches(path)) {
-        directories.add(match.isFile() ? Locations.parent(path) : path);
+        String directory = match.isFile() ? Locations.parent(path) : path;
+        directories.add(directory);
+        directories.add(storage.io().canonical(directory)); // A link may lead into a table.
       }
     }
     List<TableFormats.Table> tables = new ArrayList<>();
