@@ -1,9 +1,5 @@
 package io.tidemark.cli;
 
-import org.junit.jupiter.api.io.TempDir;
-import java.nio.file.Path;
-import java.nio.file.Files;
-import java.io.IOException;
 import static io.tidemark.it.fixtures.Debris.COMMITTED_ID;
 import static io.tidemark.it.fixtures.Debris.DEAD_ID;
 import static io.tidemark.it.fixtures.Debris.LIVE;
@@ -26,13 +22,17 @@ import io.tidemark.it.fixtures.S3Error;
 import io.tidemark.it.fixtures.S3Request;
 import io.tidemark.it.fixtures.TestDir;
 import io.tidemark.it.fixtures.TestStore;
+import java.io.IOException;
 import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;

@@ -39,11 +39,7 @@ final class AbortById {
 
   AbortResult in(String location) throws IOException {
     String directory = InventoryTaker.existingDirectory(storage, location);
-    Inventory inventory = inventories.ofMarkers(directory, id);
-    // The job may be that of a table below, or another system's, with a part in each directory.
-    if (inventory.items().stream().allMatch(item -> item.job() instanceof Job.Foreign)) {
-      inventory = inventories.ofTrees(List.of(directory));
-    }
+    Inventory inventory = inventoryOf(directory);
     Aborter aborter = new Aborter(storage, inventory.view().age());
     boolean isAborted = false;
     for (Inventory.Item item : find(inventory, directory)) {
@@ -55,6 +51,19 @@ final class AbortById {
       isAborted |= isAborted(outcome, item.job());
     }
     return new AbortResult(isAborted, warnings);
+  }
+
+  /** By the markers of the directory alone, where they know the job and the tree is large. */
+  private Inventory inventoryOf(String directory) throws IOException {
+    // Only the tree shows a job that has committed and lost its record. Else a vacuum will notice.
+    if (!InventoryTaker.isSmall(storage, directory)) {
+      Inventory markers = inventories.ofMarkers(directory, id);
+      // The job may be that of a table below, or another system's, with a part in each directory.
+      if (!markers.items().stream().allMatch(item -> item.job() instanceof Job.Foreign)) {
+        return markers;
+      }
+    }
+    return inventories.ofTrees(List.of(directory));
   }
 
   /** Only another system's transaction is several jobs: one in each directory. */

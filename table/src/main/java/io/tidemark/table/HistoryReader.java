@@ -1,6 +1,5 @@
 package io.tidemark.table;
 
-import io.tidemark.core.internal.BoundedListing;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.marker.CorruptMarkerException;
@@ -22,9 +21,6 @@ import org.jspecify.annotations.Nullable;
  * only for whoever asks how many of them a job has.
  */
 final class HistoryReader {
-  /** A tree of fewer names is one page, and costs no more than its markers. */
-  private static final int SMALL_TREE = 1000;
-
   private final Storage storage;
   private final Retention retention;
   private final String directory;
@@ -42,7 +38,10 @@ final class HistoryReader {
         .stream().sorted(Comparator.comparing(TransactionStatus::time).reversed()).toList();
   }
 
-  /** Empty for a partition, a tree of tables, and a table that only another system has marked. */
+  /**
+   * Empty for a partition, a tree of tables, a table that only another system has marked, and a
+   * small one in which there are uncommitted files to count.
+   */
   private Optional<List<TransactionStatus>> fromTheRootsMarkers() throws IOException {
     if (!Locations.isAnchor(directory)) {
       return Optional.empty();
@@ -56,14 +55,10 @@ final class HistoryReader {
     }
     List<TransactionStatus> jobs =
         new StatusReader(storage, retention).transactions(markers, damaged);
-    boolean isCounted =
-        !jobs.stream().allMatch(TransactionStatus::hasCommitRecord)
-            && BoundedListing.of(storage.io(), directory, SMALL_TREE, entry -> {});
-    if (isCounted) {
-      fromTheTree();
-    }
-    return Optional.of(
-        jobs.stream().map(job -> job.withCounts(() -> countsOf(job), isCounted)).toList());
+    return jobs.stream().allMatch(TransactionStatus::hasCommitRecord)
+            || !InventoryTaker.isSmall(storage, directory)
+        ? Optional.of(jobs.stream().map(job -> job.countedOnDemand(() -> countsOf(job))).toList())
+        : Optional.empty();
   }
 
   private synchronized List<TransactionStatus> fromTheTree() throws IOException {

@@ -81,8 +81,8 @@ public final class TidemarkTable {
 
   /**
    * Each transaction that still has markers, newest first. {@code tidemark.retain-history} says how
-   * long they stay. For a table it reads only the markers of the top directory, and so leaves out
-   * the jobs of tables that are nested in it.
+   * long they stay. For a table it reads only the markers of the top directory, and so may leave
+   * out the jobs of tables that are nested in it.
    *
    * @throws java.io.FileNotFoundException if the directory does not exist
    */

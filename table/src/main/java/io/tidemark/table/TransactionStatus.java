@@ -67,7 +67,7 @@ public final class TransactionStatus {
     this.record = record;
   }
 
-  private TransactionStatus(TransactionStatus like, Supplier<Counts> counts, boolean isCounted) {
+  private TransactionStatus(TransactionStatus like, Supplier<Counts> counts) {
     this.label = like.label;
     this.time = like.time;
     this.key = like.key;
@@ -75,7 +75,7 @@ public final class TransactionStatus {
     this.mode = like.mode;
     this.age = like.age;
     this.counts = counts;
-    this.isCounted = isCounted;
+    this.isCounted = false;
     this.record = like.record;
   }
 
@@ -195,9 +195,8 @@ public final class TransactionStatus {
     return counts.get();
   }
 
-  /** {@code isCounted} says that the supplier makes no request. */
-  TransactionStatus withCounts(Supplier<Counts> counts, boolean isCounted) {
-    return new TransactionStatus(this, counts, isCounted);
+  TransactionStatus countedOnDemand(Supplier<Counts> counts) {
+    return new TransactionStatus(this, counts);
   }
 
   /** Joins two directories of a foreign transaction. */

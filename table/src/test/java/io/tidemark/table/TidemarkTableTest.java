@@ -7,11 +7,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
+import io.tidemark.core.FileIO;
 import io.tidemark.core.FileInfo;
+import io.tidemark.core.internal.ForwardingFileIO;
+import io.tidemark.core.internal.Locations;
 import io.tidemark.core.testing.FakeTable;
 import io.tidemark.table.TableStatus.HiddenBecause;
 import io.tidemark.table.TransactionStatus.State;
 import io.tidemark.vacuum.Result;
+import java.io.ByteArrayOutputStream;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.time.Duration;
@@ -89,6 +93,69 @@ class TidemarkTableTest {
   }
 
   @Test
+  void aCommitThatHasLostItsRecordLosesNoFileToAnAbort() throws IOException {
+    directory.store.deleteFile(at("_committed_1"));
+    assertThatThrownBy(() -> table.abort("1")).hasMessageContaining("may have committed");
+
+    growLarge(); // Now an abort goes by the root's markers.
+    assertThat(table.abort("1").isAborted()).isTrue();
+    directory.pass(Duration.ofDays(8));
+
+    assertThat(table.vacuum().execute().warnings())
+        .singleElement()
+        .asString()
+        .contains("p=1/_committed_1 says that it had committed");
+    directory.store.deleteFile(at("_committed_1"));
+    assertThat(table.snapshot().files()).map(FileInfo::location).contains(at(file("p=1", "1")));
+  }
+
+  @Test
+  void anAbortMakesRoomOnAFullStore() throws IOException {
+    growLarge();
+    FileIO full =
+        new ForwardingFileIO(directory.store) {
+          @Override
+          public boolean putIfAbsent(String location, Content content) throws IOException {
+            ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+            content.writeTo(bytes);
+            if (bytes.size() > 0) {
+              throw new IOException("No space left on device");
+            }
+            return super.putIfAbsent(location, content);
+          }
+        };
+
+    assertThat(table.withIo(full).abort("2").isAborted()).isTrue();
+
+    assertThat(directory.paths())
+        .contains(file("p=1", "1"))
+        .doesNotContain(file("p=1", "2"), file("p=2", "2"));
+    assertThat(directory.store.text(at("_committed_2"))).contains("aborted");
+  }
+
+  @Test
+  void theHistoryAndAnAbortReachIntoALargeTreeOfTables() throws IOException {
+    growLarge();
+    TidemarkTable above =
+        TidemarkTable.of(Locations.parent(ROOT), new Configuration(false)).withIo(directory.io);
+
+    assertThat(above.abort("2").isAborted()).isTrue();
+    assertThat(above.history())
+        .extracting(TransactionStatus::id, TransactionStatus::state)
+        .containsExactlyInAnyOrder(tuple("1", State.COMMITTED), tuple("2", State.ABORTED));
+  }
+
+  @Test
+  void theHistoryOfALargeTableShowsADamagedMarker() throws IOException {
+    growLarge();
+    directory.put("_committed_1", "{");
+
+    assertThat(table.history())
+        .extracting(TransactionStatus::id, TransactionStatus::state, each -> each.files().files())
+        .containsExactlyInAnyOrder(tuple("1", State.DAMAGED, 1L), tuple("2", State.DEAD, 2L));
+  }
+
+  @Test
   void aCommitCannotBeAborted() throws IOException {
     assertThat(table.abort("1").isAborted()).isFalse();
     assertThat(table.snapshot().files()).hasSize(1);
@@ -118,5 +185,11 @@ class TidemarkTableTest {
 
     assertThat(planned.files()).isNotEmpty();
     assertThat(table.vacuum().execute()).isEqualTo(planned);
+  }
+
+  private void growLarge() throws IOException {
+    for (int i = 0; i < 1000; i++) {
+      directory.put("p=9/plain-" + i, "row");
+    }
   }
 }

@@ -4,6 +4,7 @@ import io.tidemark.core.FileInfo;
 import io.tidemark.core.Uploads.Upload;
 import io.tidemark.core.internal.Claim;
 import io.tidemark.core.internal.Locations;
+import io.tidemark.core.internal.TransactionKey;
 import io.tidemark.core.internal.marker.Names;
 import io.tidemark.read.internal.snapshot.Job;
 import io.tidemark.read.internal.snapshot.ListedDirectory;
@@ -12,6 +13,7 @@ import io.tidemark.read.internal.snapshot.Replaced;
 import io.tidemark.read.internal.snapshot.View;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * A snapshot as whoever deletes needs it: by job, with the store's time, and without other systems'
@@ -24,6 +26,7 @@ public final class Inventory {
   private final List<Item> items;
   private final FileOwners owners;
   private final OtherTables otherTables;
+  private final Map<TransactionKey, FileInfo> disputes;
 
   /**
    * One job.
@@ -57,13 +60,15 @@ public final class Inventory {
       Retention retention,
       List<Item> items,
       FileOwners owners,
-      OtherTables otherTables) {
+      OtherTables otherTables,
+      Map<TransactionKey, FileInfo> disputes) {
     this.view = view;
     this.now = now;
     this.retention = retention;
     this.items = items;
     this.owners = owners;
     this.otherTables = otherTables;
+    this.disputes = disputes;
   }
 
   public View view() {
@@ -82,6 +87,14 @@ public final class Inventory {
 
   public List<Item> items() {
     return items;
+  }
+
+  /**
+   * A local marker that says that an aborted job committed. Its record was lost, and somebody who
+   * saw only the root's markers took it for open.
+   */
+  public Optional<FileInfo> dispute(TransactionKey job) {
+    return Optional.ofNullable(disputes.get(job));
   }
 
   /** The listed files that a job replaced in one directory. */

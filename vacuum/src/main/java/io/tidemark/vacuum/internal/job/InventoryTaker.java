@@ -1,11 +1,14 @@
 package io.tidemark.vacuum.internal.job;
 
 import io.tidemark.core.FileInfo;
+import io.tidemark.core.internal.BoundedListing;
 import io.tidemark.core.internal.EngineMetadata;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.Text;
+import io.tidemark.core.internal.TransactionKey;
 import io.tidemark.core.internal.marker.CorruptMarkerException;
+import io.tidemark.core.internal.marker.Entry;
 import io.tidemark.core.internal.marker.Names;
 import io.tidemark.read.internal.snapshot.Job;
 import io.tidemark.read.internal.snapshot.ListedDirectory;
@@ -25,6 +28,8 @@ import java.util.function.Supplier;
 
 /** Asks the store for all that a plan needs. It writes nothing but scratch files. */
 public final class InventoryTaker {
+  private static final int PAGE = 1000;
+
   private final Storage storage;
   private final Retention retention;
   private final boolean mayWrite;
@@ -55,6 +60,11 @@ public final class InventoryTaker {
           Text.printable(location) + " is a file. Give the directory that holds it.");
     }
     return directory;
+  }
+
+  /** Whether a tree is one page of names, and so costs no more to list than its markers. */
+  public static boolean isSmall(Storage storage, String directory) throws IOException {
+    return BoundedListing.of(storage.io(), directory, PAGE, entry -> {});
   }
 
   /** Of canonical directories of one store, and all below them. */
@@ -155,7 +165,26 @@ public final class InventoryTaker {
                       unpublished.uploads(job),
                       streamingLogs(view, job));
                 });
-    return new Inventory(view, now, retention, items, owners, otherTables);
+    return new Inventory(view, now, retention, items, owners, otherTables, disputes(jobs));
+  }
+
+  /** Of each aborted job that has one, a local marker which says that it committed. */
+  private Map<TransactionKey, FileInfo> disputes(List<Job> jobs) throws IOException {
+    Map<TransactionKey, FileInfo> byJob = new HashMap<>();
+    for (Job job : jobs) {
+      if (job instanceof Job.Decided decided && !decided.decision().record().isCommitted()) {
+        for (Marks marks : job.marks()) {
+          FileInfo local = marks.directory().equals(job.root()) ? null : marks.committed();
+          if (local != null
+              && storage.ledger().read(local).orElse(null) instanceof Entry entry
+              && !entry.isEmpty()) {
+            byJob.put(decided.decision().key(), local);
+            break;
+          }
+        }
+      }
+    }
+    return byJob;
   }
 
   /** Finding out may take a scratch file, which a dry run need not be allowed to write. */

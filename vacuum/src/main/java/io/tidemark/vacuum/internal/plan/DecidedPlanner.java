@@ -20,6 +20,7 @@ import io.tidemark.vacuum.internal.job.Retention;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 
 /** Plans for one job that has a record. */
 final class DecidedPlanner extends JobPlanner {
@@ -39,6 +40,16 @@ final class DecidedPlanner extends JobPlanner {
    * Adds the files that may go now. The sequence is held if the markers would still hide others.
    */
   DeleteSequence planFiles(Retention retention) {
+    Optional<FileInfo> dispute = inventory.dispute(decision.key());
+    if (dispute.isPresent()) {
+      deletes.hold(
+          ("Left the files of transaction %1$s alone: it was aborted, but %2$s says that it had committed."
+                  + " To have them back, delete %3$s and run `tidemark settle %4$s %1$s --as committed`."
+                  + " To let them go, delete its _committed_ in each partition.")
+              .formatted(
+                  job.id(), dispute.get().location(), decision.key().recordLocation(), job.root()));
+      return deletes;
+    }
     planUncommitted(record.isCommitted() ? Reason.LOSING_ATTEMPT : Reason.UNCOMMITTED);
     boolean isDue =
         inventory.now().isOlder(decision.decidedMs(), retention.ofReplacedFiles(record));
