@@ -33,11 +33,15 @@ class S3AFileIOTest extends FileIOContract {
   /** Only a client that tells its endpoint can be known for Amazon's. This runs on each Hadoop. */
   @Test
   void theClientTellsItsEndpoint() throws IOException {
+    String server = "http://localhost:" + Minio.proxy().endpoint().getPort();
     Configuration conf = TestStore.S3.conf();
+    conf.set("fs.s3a.endpoint", server);
+    conf.setBoolean("fs.s3a.path.style.access", false); // As on Amazon. No request is made.
+    conf.setInt("fs.s3a.bucket.probe", 0);
     try (FileSystem fs = FileSystem.newInstance(URI.create(root()), conf)) {
       S3Endpoint endpoint = S3Endpoint.of(fs);
 
-      assertThat(endpoint.name()).contains("[" + Minio.proxy().endpoint());
+      assertThat(endpoint.name()).contains("[" + server);
       assertThat(endpoint.isAmazon()).isFalse();
     }
   }
