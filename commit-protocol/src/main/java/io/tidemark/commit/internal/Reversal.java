@@ -345,7 +345,7 @@ public final class Reversal {
           && restored.stream().noneMatch(layout::fits)) {
         throw refusal(
             id(),
-            "it replaced %s, which cannot be read together with the %s that were written since, such as %s. Revert the later jobs first"
+            "it replaced %s, which do not fit the %s that were written since, such as %s. Revert the later jobs first"
                 .formatted(
                     restored.iterator().next().describe(), layout.describe(), file.location()));
       }

@@ -47,7 +47,12 @@ final class TableMove {
         throw new CannotCommit(
             "another job has written to %s, which it was moving the table from".formatted(from));
       }
-      reads.requireSawAllOf(from, now);
+      try {
+        reads.requireSawAllOf(from, now);
+      } catch (CannotCommit e) {
+        throw new CannotCommit(
+            "it was moving the table from %s, and %s".formatted(from, e.getMessage()));
+      }
     };
   }
 }
