@@ -27,8 +27,8 @@ class CatalogLockTest {
   private static final String SWAPPED_COLUMNS =
       "REPLACE TABLE t USING csv PARTITIONED BY (p) LOCATION '%s' AS SELECT 'b2' b, 'a2' a, 1 p";
 
-  /** The first is the trial before the commit. */
-  private static final String STAND_IN = "CreateTable t__tidemark_old";
+  /** The first is the trial before the commit, and the second begins the swap. */
+  private static final String NEW_ENTRY = "(Create|Rename)Table .*";
 
   private final SparkSession spark = Sparks.tidemark();
   private final Maintenance maintenance =
@@ -36,7 +36,7 @@ class CatalogLockTest {
 
   @Test
   void stripAndPurgeRefuseUntilTheCatalogHasTheNewDefinition() throws IOException {
-    TestDir dir = replaceAndDieBefore(2, STAND_IN);
+    TestDir dir = replaceAndDieBefore(2, NEW_ENTRY);
     List<String> files = dir.files();
 
     assertThatThrownBy(() -> maintenance.strip(dir.location()))
@@ -54,7 +54,7 @@ class CatalogLockTest {
 
   @Test
   void aStripOfOnePartitionLeavesTheChangeToBeFinished() throws IOException {
-    TestDir dir = replaceAndDieBefore(2, STAND_IN);
+    TestDir dir = replaceAndDieBefore(2, NEW_ENTRY);
 
     maintenance.strip(dir + "/p=1");
 
