@@ -82,12 +82,13 @@ public final class TableSwap {
   }
 
   /**
-   * Fails if the catalog would refuse the definition, one of these partitions, or a drop. That must
-   * be known before the commit.
+   * Fails if the catalog would refuse the definition, one of these partitions, an alter or a drop.
+   * That must be known before the commit.
    */
   void tryOut(CatalogTable definition, Collection<String> partitionPaths) {
     dropAside();
     createAside(definition, Pending.Role.STAND_IN);
+    Definitions.find(session, aside).ifPresent(catalog::alterTable);
     if (hasPartitionsInCatalog(definition)) {
       CatalogPartitions partitions = new CatalogPartitions(session, definition);
       createPartitions(aside, partitionPaths.stream().map(partitions::inUsualPlace).toList());
