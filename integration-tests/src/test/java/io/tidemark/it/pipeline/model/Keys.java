@@ -1,0 +1,140 @@
+package io.tidemark.it.pipeline.model;
+
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** Which commit holds each key, and what that means for a write that brings one. */
+public final class Keys {
+  public enum Verdict {
+    FREE,
+    DUPLICATE,
+    /** Only reverted versions are above it. */
+    UNDECIDABLE
+  }
+
+  /** A key as a commit took it. The batch is a stream's, as {@code <checkpoint>:<number>}. */
+  private record Taken(Key key, Optional<String> batch) {}
+
+  private final Map<Key, Commit> holders = new LinkedHashMap<>();
+  private final Set<Key> reverted = new LinkedHashSet<>();
+  private final Map<Commit, Taken> takenBy = new HashMap<>();
+  private final Map<Commit, Taken> freedBy = new HashMap<>();
+  private final Map<String, Set<Key>> setInSession = new HashMap<>();
+
+  /** Held versions that a higher one has followed. Only the highest is sure to have a receipt. */
+  private final Set<Key> superseded = new HashSet<>();
+
+  public Verdict verdict(Key key) {
+    return verdict(key, holders.keySet());
+  }
+
+  /** Whether the receipts that are sure to be there leave it undecidable. */
+  public boolean mayBeUndecidable(Key key) {
+    Set<Key> withReceipts = new HashSet<>(holders.keySet());
+    withReceipts.removeAll(superseded);
+    return verdict(key, withReceipts) == Verdict.UNDECIDABLE;
+  }
+
+  /** Whether this very batch holds it. */
+  public boolean isHeldBy(Key key, String batch) {
+    return holders.containsKey(key)
+        && takenBy.get(holders.get(key)).batch().equals(Optional.of(batch));
+  }
+
+  /** Whether a revert has freed it, and no write has taken it since. */
+  public boolean isReverted(Key key) {
+    return reverted.contains(key);
+  }
+
+  /** The key that a revert has freed, and that a revert of that revert takes again. */
+  public Optional<Key> freedBy(Commit revert) {
+    return Optional.ofNullable(freedBy.get(revert)).map(Taken::key);
+  }
+
+  /**
+   * What a release may answer: the holder of the highest version that has a receipt, or nothing if
+   * none has. A superseded version may or may not have one.
+   */
+  public Set<List<String>> answersToRelease(Key key) {
+    List<Key> held = holders.keySet().stream().filter(key::sharesNameWith).toList();
+    List<Key> withReceipts = held.stream().filter(each -> !superseded.contains(each)).toList();
+    Set<List<String>> answers = new HashSet<>();
+    held.stream()
+        .filter(each -> withReceipts.stream().noneMatch(each::isBelow))
+        .forEach(each -> answers.add(List.of(holders.get(each).id())));
+    if (withReceipts.isEmpty()) {
+      answers.add(List.of());
+    }
+    return answers;
+  }
+
+  /** The keys that are held or reverted. */
+  public List<Key> known() {
+    return Stream.concat(holders.keySet().stream(), reverted.stream()).toList();
+  }
+
+  public void take(Key key, Optional<String> batch, Commit commit) {
+    holders.keySet().stream().filter(held -> held.isBelow(key)).forEach(superseded::add);
+    superseded.remove(key);
+    holders.put(key, commit);
+    takenBy.put(commit, new Taken(key, batch));
+    reverted.remove(key);
+  }
+
+  public void release(Key key) {
+    holders.keySet().removeIf(key::sharesNameWith);
+    reverted.removeIf(key::sharesNameWith);
+  }
+
+  /** Whether it has served a write by {@code SET} in the application's current session. */
+  public boolean hasServed(String application, Key key) {
+    return setInSession.getOrDefault(application, Set.of()).contains(key);
+  }
+
+  public void serve(String application, Key key) {
+    setInSession.computeIfAbsent(application, name -> new HashSet<>()).add(key);
+  }
+
+  void revert(Commit target, Commit revert) {
+    Taken taken = takenBy.get(target);
+    if (taken != null) {
+      freedBy.put(revert, taken);
+      if (holders.remove(taken.key(), target)) {
+        reverted.add(taken.key());
+      }
+    }
+    Taken freed = freedBy.get(target);
+    if (freed != null) {
+      take(freed.key(), freed.batch(), revert);
+    }
+  }
+
+  void releaseAll() {
+    holders.clear();
+    reverted.clear();
+  }
+
+  void endSession(String application) {
+    setInSession.remove(application);
+  }
+
+  private Verdict verdict(Key key, Set<Key> held) {
+    if (held.contains(key)) {
+      return Verdict.DUPLICATE;
+    }
+    if (reverted.contains(key)) {
+      return Verdict.FREE;
+    }
+    if (held.stream().anyMatch(key::isBelow)) {
+      return Verdict.DUPLICATE;
+    }
+    return reverted.stream().anyMatch(key::isBelow) ? Verdict.UNDECIDABLE : Verdict.FREE;
+  }
+}

@@ -1,0 +1,35 @@
+package io.tidemark.it.pipeline.steps;
+
+import io.tidemark.it.pipeline.model.Transaction;
+import java.util.List;
+import java.util.Optional;
+
+/** {@code VACUUM}, which changes no row and frees no key. */
+record Vacuum(Scene scene, boolean isByName, String clause) implements Step {
+  private static final String EVERYTHING = " RETAIN 0 HOURS";
+
+  static Optional<Step> draw(Scene scene) {
+    List<String> clauses = List.of("", "", "", EVERYTHING, EVERYTHING, EVERYTHING + " DRY RUN");
+    return Optional.of(new Vacuum(scene, scene.dice().oneIn(2), scene.dice().pick(clauses)));
+  }
+
+  @Override
+  public void run() {
+    scene.application().sql("VACUUM " + scene.target(isByName) + clause);
+  }
+
+  @Override
+  public String apply(Transaction transaction) {
+    if (clause.isEmpty()) {
+      scene.model().vacuum();
+    } else if (clause.equals(EVERYTHING)) {
+      scene.model().vacuumEverything();
+    }
+    return "done";
+  }
+
+  @Override
+  public List<String> traits() {
+    return List.of("VACUUM" + clause);
+  }
+}
