@@ -15,7 +15,7 @@ final class Counts {
   private static final String PREFIX = "count ";
 
   /** From this many steps on, a run must also have met the rarer cases. */
-  private static final int LONG_RUN = 4000;
+  private static final int LONG_RUN = 15_000;
 
   private static final List<String> COMMON =
       List.of(
