@@ -29,6 +29,11 @@ public interface Sight {
   /** Asked only after the snapshot that holds the file was taken. */
   Answer of(FileInfo file);
 
+  /** Whether a file is known to hold no row, so that to overlook it loses nothing. */
+  default boolean isEmpty(FileInfo file) {
+    return false;
+  }
+
   /** The directory of the table that was read, if its snapshot is of some partitions only. */
   default Optional<String> table() {
     return Optional.empty();

@@ -51,7 +51,7 @@ public record UnseenFiles(List<FileInfo> late, Map<String, String> remedies) {
           switch (read.sight().of(file)) {
             case SEEN -> isSeen = true;
             case IN_NEW_PARTITION -> late.add(file);
-            case OVERLOOKED -> remedy = OVERLOOKED;
+            case OVERLOOKED -> remedy = read.sight().isEmpty(file) ? remedy : OVERLOOKED;
             case PRUNED -> {
               if (read.view().coverage().includes(file.location())
                   || isOlder(file, view, timeOf(read, file, storage, readTimes))) {

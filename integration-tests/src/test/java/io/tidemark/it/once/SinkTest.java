@@ -199,7 +199,7 @@ class SinkTest {
                 .options(
                     isSequence
                         ? Map.of("txnAppId", "events", "txnVersion", id.toString())
-                        : Map.of("tidemark.key", "events-" + id))
+                        : Map.of("tidemark.key", "events-%02d".formatted(id)))
                 .parquet(output.location());
     run(spark, 0, writer -> writer.foreachBatch(write));
     input.delete("0.json");
@@ -211,7 +211,7 @@ class SinkTest {
     assertThatThrownBy(() -> run(spark, 1, anew))
         .hasMessageContainingAll("would drop rows", "RELEASE KEY");
 
-    spark.sql("RELEASE KEY '%s' ON '%s'".formatted(isSequence ? "events" : "events-0", output));
+    spark.sql("RELEASE KEY '%s' ON '%s'".formatted(isSequence ? "events" : "events-00", output));
     anew.apply(writer(spark)).start().awaitTermination();
     assertThat(Rows.plainIds(output)).containsExactly(0L, 1L);
   }

@@ -159,6 +159,48 @@ class UnseenDataTest {
         .containsExactly(1L, 2L);
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {"json | {\"id\":1,\"userId\":7} | userId", "csv | \ufeffid,userid;1,2,;3,4,5 | _c2"})
+  void soDoesAValueThatATextParserPassesOver(String format, String lines, String column) {
+    dir.put("a." + format, lines.replace(';', '\n'));
+    Dataset<Row> read =
+        spark
+            .read()
+            .schema("id INT, userid INT")
+            .option("header", true)
+            .format(format)
+            .load(dir.location());
+    assertFails(() -> rewrite(read, format), "did not see: " + column + ", in ");
+  }
+
+  @Test
+  void aReadOfOnePartitionDoesNotVouchForTheColumnsOfAnother() {
+    spark
+        .sql("SELECT 1L AS id, 5 AS tax, explode(array(1, 2)) AS p")
+        .write()
+        .mode("append")
+        .partitionBy("p")
+        .parquet(dir.location());
+    Dataset<Row> narrow = spark.read().schema("id BIGINT").parquet(dir + "/p=1");
+    assertFails(
+        () -> rewrite(narrow.unionByName(spark.read().parquet(dir + "/p=2"), true), "parquet"),
+        "tax, in " + dir + "/p=1/");
+  }
+
+  @Test
+  void aFileWithoutRowsBesideThePartitionsIsNoLoss() {
+    write("parquet", "SELECT 1L AS id LIMIT 0");
+    Rows.partitioned(spark, 0, 1, 1, "1")
+        .write()
+        .mode("append")
+        .partitionBy("p")
+        .parquet(dir.location());
+    rewrite(spark.read().parquet(dir.location()), "parquet");
+    assertThat(Rows.plainIds(dir)).containsExactly(0L);
+  }
+
   @Test
   void soDoesANestedFieldThatInferenceMissed() {
     write("parquet", "SELECT 1L AS id, array(named_struct('a', 1, 'b', 1)) AS s");

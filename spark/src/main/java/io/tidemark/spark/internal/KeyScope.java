@@ -20,6 +20,9 @@ final class KeyScope {
 
   private static final AtomicLong SESSIONS = new AtomicLong();
 
+  private static final Pattern DATE_OR_TIME =
+      Pattern.compile("[0-9]{4}([-/])[0-9]{2}\\1[0-9]{2}|[0-9]{2}(:[0-9]{2})+");
+
   private KeyScope() {}
 
   /** {@code own} has the settings of the statement itself. */
@@ -56,10 +59,10 @@ final class KeyScope {
         : application;
   }
 
-  /** Also when it is padded, but not as the month or day of a date. */
+  /** Also when it is padded, but not as a part of a date or a time. */
   private static boolean holdsNumber(String text, String number) {
-    return Pattern.compile("(?<![0-9])(0{2,})?" + Pattern.quote(number) + "(?![0-9])")
-        .matcher(text)
+    return Pattern.compile("(?<![0-9])0*" + Pattern.quote(number) + "(?![0-9])")
+        .matcher(DATE_OR_TIME.matcher(text).replaceAll(" "))
         .find();
   }
 }

@@ -62,6 +62,11 @@ final class CatalogSight implements Sight {
   }
 
   @Override
+  public boolean isEmpty(FileInfo file) {
+    return inKnownPartitions.isEmpty(file);
+  }
+
+  @Override
   public Optional<String> table() {
     return Optional.of(table);
   }

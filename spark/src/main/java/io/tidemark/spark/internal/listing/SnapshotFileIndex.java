@@ -147,6 +147,11 @@ public final class SnapshotFileIndex extends InMemoryFileIndex {
       }
       return readable.contains(file.location()) ? Answer.SEEN : Answer.OVERLOOKED;
     }
+
+    @Override
+    public boolean isEmpty(FileInfo file) {
+      return SchemaOnlyFiles.include(file, index.hadoopConf());
+    }
   }
 
   @Override

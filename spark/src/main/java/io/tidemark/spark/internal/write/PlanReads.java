@@ -29,7 +29,6 @@ import org.apache.spark.sql.execution.columnar.InMemoryRelation;
 import org.apache.spark.sql.execution.columnar.InMemoryTableScanExec;
 import org.apache.spark.sql.execution.datasources.FileIndex;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
-import org.apache.spark.sql.types.StructType;
 import scala.collection.immutable.Seq;
 
 /** The snapshots that a statement scans. It cannot see through an RDD or a checkpoint. */
@@ -95,11 +94,6 @@ public final class PlanReads {
       throw new CannotCommit(
           "this session refreshed the files that it had read while it ran, or after its input was cached, so nothing says which of them it has seen; unpersist the DataFrame, and read the table again");
     }
-    List<StructType> seen =
-        Stream.concat(relations.stream(), scans.stream().map(Scan::relation))
-            .map(HadoopFsRelation::schema)
-            .distinct()
-            .toList();
     Set<List<Object>> checked = new HashSet<>();
     for (Scan scan : scans) {
       List<FileStatus> files =
@@ -109,7 +103,18 @@ public final class PlanReads {
                   file ->
                       checked.add(List.of(file.getPath(), scan.relation().fileFormat().getClass())))
               .toList();
-      UnseenColumns.refuse(scan.relation(), seen, files);
+      List<String> roots =
+          Scala.list(scan.index().rootPaths()).stream().map(Locations::of).toList();
+      Stream<HadoopFsRelation> asWritten =
+          relations.stream()
+              .filter(
+                  relation -> roots.stream().anyMatch(root -> Relations.overlaps(relation, root)));
+      UnseenColumns.refuse(
+          scan.relation(),
+          Stream.concat(Stream.of(scan.relation()), asWritten)
+              .map(HadoopFsRelation::schema)
+              .toList(),
+          files);
     }
   }
 

@@ -9,12 +9,12 @@ import io.tidemark.spark.internal.shim.Scala;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.Serializable;
+import java.nio.charset.Charset;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
@@ -26,6 +26,7 @@ import org.apache.avro.generic.GenericDatumReader;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.util.LineReader;
 import org.apache.orc.OrcFile;
 import org.apache.orc.Reader;
 import org.apache.parquet.HadoopReadOptions;
@@ -43,10 +44,12 @@ import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.util.SerializableConfiguration;
+import org.jspecify.annotations.Nullable;
 
 /** Finds out which columns data files hold, whatever the schema that they were read with. */
 final class StoredColumns {
   private static final int TASKS_PER_CORE = 4;
+  private static final String BYTE_ORDER_MARK = "\ufeff";
   private static final String SEPARATOR = "\0";
 
   /** Reads from a file a text that is the same for all files with the same columns. */
@@ -56,16 +59,19 @@ final class StoredColumns {
 
   private StoredColumns() {}
 
+  static String formatOf(HadoopFsRelation relation) {
+    return relation.fileFormat() instanceof DataSourceRegister named ? named.shortName() : "";
+  }
+
   /** Each schema among the files, with a place that has it. Empty for a format without columns. */
   static Map<StructType, String> of(HadoopFsRelation relation, List<FileStatus> files) {
-    String format =
-        relation.fileFormat() instanceof DataSourceRegister named ? named.shortName() : "";
+
     Map<StructType, String> schemas = new LinkedHashMap<>();
     Consumer<FileStatus> infer =
         file ->
             inferred(relation, List.of(file))
                 .ifPresent(schema -> schemas.putIfAbsent(schema, Locations.of(file.getPath())));
-    switch (format) {
+    switch (formatOf(relation)) {
       case "parquet" ->
           oneOfEach(relation, files, StoredColumns::ofParquet).values().forEach(infer);
       case "orc" -> oneOfEach(relation, files, StoredColumns::ofOrc).values().forEach(infer);
@@ -182,22 +188,50 @@ final class StoredColumns {
     }
   }
 
-  /** The names in its header, or else by position. */
+  /** The names in its header, and a name by position for each further field that any row has. */
   private static String ofCsv(FileStatus file, Configuration conf, CSVOptions options)
       throws IOException {
+    List<String> names = new ArrayList<>();
+    Consumer<@Nullable String[]> note =
+        fields -> {
+          boolean isHeader = names.isEmpty() && options.headerFlag();
+          int width = fields.length;
+          while (width > 0 && isBlank(fields[width - 1])) {
+            width--;
+          }
+          for (int i = names.size(); i < width; i++) {
+            names.add(isHeader && !isBlank(fields[i]) ? String.valueOf(fields[i]) : "_c" + i);
+          }
+        };
+    // In the other modes a row that is too wide fails the query, or is dropped by choice.
+    boolean cutsRows = options.parseMode().name().equals("PERMISSIVE");
+    CsvParser parser = new CsvParser(options.asParserSettings());
     try (InputStream in = CodecStreams.createInputStream(conf, file.getPath())) {
-      CsvParser parser = new CsvParser(options.asParserSettings());
-      parser.beginParsing(in, options.charset());
-      String[] first = Objects.requireNonNullElse(parser.parseNext(), new String[0]);
-      parser.stopParsing();
-      return IntStream.range(0, first.length)
-          .mapToObj(
-              i ->
-                  options.headerFlag() && first[i] != null && !first[i].isEmpty()
-                      ? first[i]
-                      : "_c" + i)
-          .collect(Collectors.joining(SEPARATOR));
+      if (options.multiLine()) {
+        parser.beginParsing(in, options.charset());
+        for (String[] row = parser.parseNext();
+            row != null && (cutsRows || names.isEmpty());
+            row = parser.parseNext()) {
+          note.accept(row);
+        }
+        parser.stopParsing();
+      } else {
+        LineReader lines =
+            new LineReader(in, Scala.optional(options.lineSeparatorInRead()).orElse(null));
+        org.apache.hadoop.io.Text line = new org.apache.hadoop.io.Text();
+        while ((cutsRows || names.isEmpty()) && lines.readLine(line) > 0) {
+          String text =
+              new String(line.copyBytes(), Charset.forName(options.charset()))
+                  .replace(BYTE_ORDER_MARK, "");
+          Optional.ofNullable(parser.parseLine(text)).ifPresent(note);
+        }
+      }
     }
+    return String.join(SEPARATOR, names);
+  }
+
+  private static boolean isBlank(@Nullable String field) {
+    return field == null || field.isBlank();
   }
 
   private static StructType ofStrings(String names) {

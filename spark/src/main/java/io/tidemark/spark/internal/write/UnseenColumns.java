@@ -14,6 +14,7 @@ import java.util.stream.Stream;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 import org.apache.spark.sql.execution.datasources.csv.CSVFileFormat;
+import org.apache.spark.sql.execution.datasources.json.JsonFileFormat;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.MapType;
@@ -25,7 +26,8 @@ import org.apache.spark.sql.types.StructType;
  * have beyond that. A job that replaces those files would drop it for good.
  */
 final class UnseenColumns {
-  private static final Pattern BY_POSITION = Pattern.compile("_col[0-9]+|_c[0-9]+");
+  /** How old versions of Hive name an ORC file's columns. Spark reads those by their position. */
+  private static final Pattern BY_POSITION = Pattern.compile("_col[0-9]+");
 
   private UnseenColumns() {}
 
@@ -36,7 +38,10 @@ final class UnseenColumns {
       return;
     }
     Map<StructType, String> stored = StoredColumns.of(relation, files);
-    boolean isCaseSensitive = relation.sparkSession().sessionState().conf().caseSensitiveAnalysis();
+    // Spark's JSON parser matches names exactly, whatever the session says.
+    boolean isCaseSensitive =
+        relation.fileFormat() instanceof JsonFileFormat
+            || relation.sparkSession().sessionState().conf().caseSensitiveAnalysis();
     Function<StructType, List<String>> unseenByName =
         columns -> unseen("", columns, List.copyOf(seen), isCaseSensitive);
     // The names in CSV headers count only if the read took its own from one.
@@ -46,7 +51,9 @@ final class UnseenColumns {
     for (Map.Entry<StructType, String> each : stored.entrySet()) {
       List<String> names = List.of(each.getKey().names());
       List<String> unseen =
-          ignoresNames || names.stream().allMatch(BY_POSITION.asMatchPredicate())
+          ignoresNames
+                  || (StoredColumns.formatOf(relation).equals("orc")
+                      && names.stream().allMatch(BY_POSITION.asMatchPredicate()))
               ? names.stream().skip(relation.dataSchema().size()).toList()
               : unseenByName.apply(each.getKey());
       if (!unseen.isEmpty()) {

@@ -1,0 +1,47 @@
+package io.tidemark.spark.internal.listing;
+
+import io.tidemark.core.FileInfo;
+import io.tidemark.core.internal.Locations;
+import java.io.IOException;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.Path;
+import org.apache.orc.OrcFile;
+import org.apache.orc.Reader;
+import org.apache.parquet.hadoop.ParquetFileReader;
+import org.apache.parquet.hadoop.util.HadoopInputFile;
+
+/**
+ * The file that Spark leaves when it writes no rows. It often stays beside partitions that were
+ * appended later, where no read includes it, and no row goes with it.
+ */
+public final class SchemaOnlyFiles {
+  private static final int MAX_BYTES = 1 << 20;
+
+  private SchemaOnlyFiles() {}
+
+  /** False if in doubt. It reads only a file that has the name, size and place for one. */
+  public static boolean include(FileInfo file, Configuration conf) {
+    if (!file.name().startsWith("part-00000-")
+        || file.length() > MAX_BYTES
+        || !Locations.isAnchor(Locations.parent(file.location()))) {
+      return false;
+    }
+    Path path = new Path(file.location());
+    try {
+      if (file.name().endsWith(".parquet")) {
+        try (ParquetFileReader reader =
+            ParquetFileReader.open(HadoopInputFile.fromPath(path, conf))) {
+          return reader.getRecordCount() == 0;
+        }
+      }
+      if (file.name().endsWith(".orc")) {
+        try (Reader reader = OrcFile.createReader(path, OrcFile.readerOptions(conf))) {
+          return reader.getNumberOfRows() == 0;
+        }
+      }
+    } catch (IOException | RuntimeException unreadable) {
+      return false;
+    }
+    return false;
+  }
+}
