@@ -7,6 +7,7 @@ import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.Text;
 import io.tidemark.core.internal.marker.WriteKey;
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
@@ -23,10 +24,15 @@ public final class SharedKeys {
 
   private static final String SHARED = "tidemark.internal.shared-key";
 
-  /** Only the latest rank of each key, since a stream would add one with every batch. */
-  private static final Map<Use, Long> USED = new ConcurrentHashMap<>();
+  /**
+   * By root, and only the latest rank of each key, since a stream would add one with every batch.
+   */
+  private static final Map<Use, Map<String, Served>> USED = new ConcurrentHashMap<>();
 
-  private record Use(String sharedBy, String root, String hash) {}
+  private record Use(String sharedBy, String hash) {}
+
+  /** The holder's id tells the output even after its table has moved to another root. */
+  private record Served(long rank, String holder) {}
 
   private SharedKeys() {}
 
@@ -47,9 +53,7 @@ public final class SharedKeys {
   public static void refuseSecondUse(
       Configuration conf, Storage storage, String output, @Nullable WriteKey key)
       throws IOException {
-    if (key != null
-        && use(conf, output, key).map(USED::get).equals(Optional.of(key.rank()))
-        && new Keys(storage, output, key).holder().isPresent()) {
+    if (key != null && hasServed(conf, storage, output, key)) {
       boolean isSequence = key.version() != WriteKey.UNORDERED;
       throw new IllegalStateException(
           Text.printable(
@@ -63,17 +67,36 @@ public final class SharedKeys {
   }
 
   /** For a write that has committed, or was a duplicate. One that failed may be tried again. */
-  public static void noteUse(Configuration conf, String output, @Nullable WriteKey key) {
+  public static void noteUse(
+      Configuration conf, String output, @Nullable WriteKey key, String holder) {
     if (key != null) {
-      use(conf, output, key).ifPresent(use -> USED.put(use, key.rank()));
+      use(conf, key)
+          .ifPresent(
+              use ->
+                  USED.computeIfAbsent(use, first -> new ConcurrentHashMap<>())
+                      .put(Locations.anchor(output), new Served(key.rank(), holder)));
     }
   }
 
+  private static boolean hasServed(Configuration conf, Storage storage, String output, WriteKey key)
+      throws IOException {
+    Map<String, Served> byRoot = new HashMap<>(use(conf, key).map(USED::get).orElse(Map.of()));
+    byRoot.values().removeIf(served -> served.rank() != key.rank());
+    return !byRoot.isEmpty()
+        && new Keys(storage, output, key)
+            .holder()
+            .filter(
+                holder ->
+                    byRoot.containsKey(Locations.anchor(output))
+                        || byRoot.containsValue(new Served(key.rank(), holder.id())))
+            .isPresent();
+  }
+
   /** An RDD job's own configuration may have set another key since the application's was noted. */
-  private static Optional<Use> use(Configuration conf, String output, WriteKey key) {
+  private static Optional<Use> use(Configuration conf, WriteKey key) {
     String shared = conf.getRaw(SHARED);
     return shared != null && shared.equals(keyOrVersion(conf))
-        ? Optional.of(new Use(conf.getRaw(SHARED_BY), Locations.anchor(output), key.hash()))
+        ? Optional.of(new Use(conf.getRaw(SHARED_BY), key.hash()))
         : Optional.empty();
   }
 

@@ -174,6 +174,19 @@ class KeysTest {
   }
 
   @Test
+  void theSessionsKeyDoesNotServeAgainOnceItsTableHasMoved() {
+    String create = "CREATE OR REPLACE TABLE t USING parquet LOCATION '%s' AS SELECT 0L AS id";
+    spark.sql(create.formatted(dir + "/first"));
+    SparkSession keyed = spark.newSession();
+    keyed.sql("SET tidemark.key = k");
+    keyed.sql("INSERT INTO t VALUES (1)");
+    spark.sql(create.formatted(dir + "/second"));
+    keyed.catalog().refreshTable("t");
+    assertThatThrownBy(() -> keyed.sql("INSERT INTO t VALUES (2)"))
+        .hasMessageContaining("Set another key");
+  }
+
+  @Test
   void aDuplicateAnswersItsObservation() {
     for (int run = 0; run < 2; run++) {
       Observation rows = new Observation();

@@ -54,7 +54,9 @@ final class Data {
   static void startAt(TestDir root, int job, Duration ago, String content, String directory) {
     start(root, job, "append", content, directory);
     long startMs = System.currentTimeMillis() - ago.toMillis();
-    root.put("_started_" + job, started("append", "").replace(":1}", ":" + startMs + "}"));
+    root.put(
+        "_started_" + job,
+        started("append", "").replace("\"startMs\":1", "\"startMs\":" + startMs));
   }
 
   /** Commits an append that was started in one directory. */

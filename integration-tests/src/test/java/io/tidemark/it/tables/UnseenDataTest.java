@@ -18,6 +18,7 @@ import org.apache.spark.sql.DataFrameReader;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 import org.apache.spark.sql.catalyst.catalog.CatalogTablePartition;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
@@ -102,6 +103,38 @@ class UnseenDataTest {
         "added rows");
     cached.unpersist();
     assertThat(Rows.ids(spark.table(t))).containsExactly(1L, 2L);
+  }
+
+  @Test
+  void aCachedReadDoesNotOverwriteItsTableWhereThatHasMovedSince() {
+    create(spark);
+    spark.sql("INSERT INTO " + t + " VALUES (1, 1)");
+    cache(spark.table(t)).createOrReplaceTempView("held");
+    TestDir elsewhere = TestStore.LOCAL.newDir();
+    Rows.range(spark, 2, 3, 1).write().mode("append").parquet(elsewhere + "/p=2");
+    // As another application would, so that this one's cache stays.
+    CatalogTable table = Catalogs.entry(spark, t);
+    spark
+        .sharedState()
+        .externalCatalog()
+        .alterTable(
+            CaseClasses.copy(
+                table,
+                "storage",
+                CaseClasses.copy(
+                    table.storage(), "locationUri", Option.apply(elsewhere.path().toUri()))));
+
+    assertFails(
+        () ->
+            spark
+                .table("held")
+                .write()
+                .mode("overwrite")
+                .partitionBy("p")
+                .parquet(elsewhere.location()),
+        "moved to " + elsewhere);
+    spark.catalog().clearCache();
+    assertThat(Rows.plainIds(elsewhere)).containsExactly(2L);
   }
 
   @Test

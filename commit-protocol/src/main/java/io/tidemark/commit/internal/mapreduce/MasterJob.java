@@ -124,7 +124,8 @@ final class MasterJob {
     hasEnded = true;
     try {
       job.commit(written, audit.hasLosers());
-      SharedKeys.noteUse(context.getConfiguration(), job.spec().output(), job.spec().label().key());
+      SharedKeys.noteUse(
+          context.getConfiguration(), job.spec().output(), job.spec().label().key(), id());
       reports.delete(all);
     } catch (CommitFailedException aborted) {
       reports.delete(all);

@@ -30,10 +30,11 @@ final class TableMove {
       LogicalPlan query, Optional<CatalogTable> old, String to, WriteContext context)
       throws IOException {
     String from = old.flatMap(Definitions::location).filter(each -> !each.equals(to)).orElse(null);
-    if (from == null
-        || !context.settings().conflictCheck()
-        || Relations.filesIn(query).stream().noneMatch(files -> Relations.overlaps(files, from))) {
+    if (from == null || !context.settings().conflictCheck()) {
       return job -> {};
+    }
+    if (Relations.filesIn(query).stream().noneMatch(files -> Relations.overlaps(files, from))) {
+      return job -> PlanReads.ofRunningCommand().refuseTablesThatMovedTo(List.of(from));
     }
     Storage storage = context.storage();
     List<FileInfo> atTheStart = Selection.tree(from).snapshot(storage).files();

@@ -3,6 +3,7 @@ package io.tidemark.spark.internal.write;
 import io.tidemark.commit.internal.CannotCommit;
 import io.tidemark.commit.internal.Reads;
 import io.tidemark.core.internal.Locations;
+import io.tidemark.spark.internal.definition.Definitions;
 import io.tidemark.spark.internal.listing.SnapshotCatalogFileIndex;
 import io.tidemark.spark.internal.listing.SnapshotFileIndex;
 import io.tidemark.spark.internal.read.Relations;
@@ -11,10 +12,12 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.hadoop.fs.FileStatus;
+import org.apache.spark.sql.catalyst.TableIdentifier;
 import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.PlanExpression;
@@ -43,6 +46,7 @@ public final class PlanReads {
   /** {@code planId} is that of a physical plan which was made before the scan chose its files. */
   private record Scan(
       HadoopFsRelation relation,
+      Optional<TableIdentifier> cachedTable,
       SnapshotFileIndex index,
       Seq<Expression> partitionFilters,
       Reads.Read read,
@@ -88,6 +92,31 @@ public final class PlanReads {
             .toList());
   }
 
+  /**
+   * Throws if a cached read is of a table that has since moved to one of these directories. The job
+   * would pass for blind there. Any other scan of a table that has moved fails by itself.
+   */
+  public void refuseTablesThatMovedTo(Collection<String> directories) throws CannotCommit {
+    for (Scan scan : scans) {
+      Optional<String> location =
+          scan.cachedTable()
+              .filter(name -> !scan.read().isOf(directories))
+              .flatMap(name -> Definitions.find(scan.relation().sparkSession(), name))
+              .flatMap(Definitions::location)
+              .filter(
+                  now ->
+                      directories.stream()
+                          .anyMatch(
+                              each ->
+                                  Locations.isWithin(each, now) || Locations.isWithin(now, each)));
+      if (location.isPresent()) {
+        throw new CannotCommit(
+            "the table %s moved to %s after this job had read the table; unpersist the DataFrame, and read the table again"
+                .formatted(scan.cachedTable().orElseThrow().unquotedString(), location.get()));
+      }
+    }
+  }
+
   /** Throws unless the query is known to have seen all that it scanned in these directories. */
   public void requireWhole(Predicate<String> replaced) throws CannotCommit {
     if (scans.stream().anyMatch(Scan::mayBeOfEarlierSnapshot)) {
@@ -121,7 +150,7 @@ public final class PlanReads {
   private void addLogical(LogicalPlan node, List<Expression> conditions, int planId) {
     HadoopFsRelation files = Relations.filesOf(node);
     if (files != null) {
-      add(files, conditions, planId);
+      add(files, Optional.empty(), conditions, planId);
     } else if (node instanceof InMemoryRelation cached) {
       addPhysical(cached.cachedPlan());
     }
@@ -133,7 +162,11 @@ public final class PlanReads {
 
   private void addPhysical(SparkPlan node) {
     if (node instanceof FileSourceScanExec scan) {
-      add(scan.relation(), Scala.list(scan.partitionFilters()), scan.id());
+      add(
+          scan.relation(),
+          Scala.optional(scan.tableIdentifier()),
+          Scala.list(scan.partitionFilters()),
+          scan.id());
     } else if (node instanceof AdaptiveSparkPlanExec adaptive) {
       addPhysical(adaptive.inputPlan());
     } else if (node instanceof InMemoryTableScanExec cached) {
@@ -143,7 +176,11 @@ public final class PlanReads {
     Scala.list(node.subqueries()).forEach(this::addPhysical);
   }
 
-  private void add(HadoopFsRelation files, List<Expression> conditions, int planId) {
+  private void add(
+      HadoopFsRelation files,
+      Optional<TableIdentifier> cachedTable,
+      List<Expression> conditions,
+      int planId) {
     FileIndex location =
         files.location() instanceof SnapshotCatalogFileIndex unpruned
             ? unpruned.filterPartitions(Scala.seq(List.of()))
@@ -153,7 +190,7 @@ public final class PlanReads {
       Seq<Expression> filters =
           Scala.seq(conditions.stream().filter(each -> prunes(each, columns)).toList());
       SnapshotFileIndex.read(index, filters)
-          .ifPresent(read -> scans.add(new Scan(files, index, filters, read, planId)));
+          .ifPresent(read -> scans.add(new Scan(files, cachedTable, index, filters, read, planId)));
     }
   }
 

@@ -91,7 +91,7 @@ final class SparkJob {
       written.noteNoOtherAttempts();
     }
     job.commit(written, attemptsMayBeLost);
-    SharedKeys.noteUse(conf, spec().output(), spec().label().key());
+    SharedKeys.noteUse(conf, spec().output(), spec().label().key(), spec().id());
   }
 
   private void checkReads(Set<String> writtenDirectories) {

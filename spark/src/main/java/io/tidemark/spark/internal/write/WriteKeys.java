@@ -119,7 +119,7 @@ public final class WriteKeys {
     holder.ifPresent(
         found -> {
           keys.logDuplicate(found);
-          SharedKeys.noteUse(conf, output, key);
+          SharedKeys.noteUse(conf, output, key, found.id());
           if (isOverwrite) {
             UnfinishedCommits.finishAllIn(storage, output);
           }

@@ -1,14 +1,17 @@
 package io.tidemark.spark.internal.write;
 
+import io.tidemark.commit.internal.CannotCommit;
 import io.tidemark.commit.internal.CatalogStep;
 import io.tidemark.commit.internal.JobRequest;
 import io.tidemark.commit.internal.Operation;
 import io.tidemark.commit.internal.Reads;
 import io.tidemark.commit.internal.SharedKeys;
 import io.tidemark.commit.internal.WriteContext;
+import io.tidemark.core.CommitFailedException;
 import io.tidemark.core.internal.LabelSettings;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.Text;
 import io.tidemark.core.internal.marker.Label;
 import io.tidemark.core.internal.marker.Mode;
 import io.tidemark.spark.internal.catalog.CatalogPartitions;
@@ -94,6 +97,9 @@ record WritePlan(
               ? Reads.of(storage, all.all(), tables, reach)
               : Reads.NONE;
       reads = all.within(tables);
+      if (context.settings().conflictCheck()) {
+        refuseMovedTables(all, reach, output);
+      }
       List<String> trees = isStatic ? reach : List.of();
       operation =
           replacing.filter(Replacing::changesLayout).isPresent()
@@ -136,6 +142,15 @@ record WritePlan(
         custom,
         occupied,
         reads);
+  }
+
+  private static void refuseMovedTables(PlanReads reads, List<String> reach, String output) {
+    try {
+      reads.refuseTablesThatMovedTo(reach);
+    } catch (CannotCommit e) {
+      throw new CommitFailedException(
+          "", Text.printable("Nothing was written to %s: %s.".formatted(output, e.getMessage())));
+    }
   }
 
   /** After a duplicate too, Spark would drop the partitions that it did not write. */
