@@ -55,6 +55,17 @@ def test_every_engine_takes_the_dataset(tmp_path, put):
     assert sorted(events.to_table().to_pandas()["id"]) == [0, 1]
 
 
+@pytest.mark.parametrize("witness", ["_witness_1", "p=1/_committed_1"])
+def test_a_lost_record_is_no_crashed_job(tmp_path, put, witness):
+    put(started(1, "p=1") | {f"p=1/{name(1)}": parquet(1)})
+    assert tidemark.files(tmp_path) == []
+
+    put({witness: "" if "witness" in witness else json.dumps({"added": [name(1)], "removed": []})})
+
+    with pytest.raises(OSError, match=r"_committed_1.* is missing"):
+        tidemark.files(tmp_path)
+
+
 def test_csv_is_never_read_by_a_guess(tmp_path, put):
     put({"a.csv": "1,C:\\dir\n2,b\n", "empty.csv": ""})
 

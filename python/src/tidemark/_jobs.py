@@ -1,10 +1,11 @@
 """What the markers say of each job, as one read of them after another brings it up to date."""
 
 import warnings
+from contextlib import suppress
 from typing import NamedTuple
 
 from tidemark import _names
-from tidemark._markers import Entry, Record, read_committed, read_started
+from tidemark._markers import Entry, MarkerError, Record, read_committed, read_started
 from tidemark._store import Listing, Marks, Store, in_parallel
 
 
@@ -36,6 +37,8 @@ class Job:
             if record is None or record.entry_at(marks.directory) is None:
                 self.read_committed(marks)
                 self._find_root(marks)
+        for root in self._open_roots:
+            self._refuse_lost_record(root)
         news = [
             {_names.child(root, path): entry for path, entry in record.entries.items()}
             for root, record in self.records.items()
@@ -98,6 +101,24 @@ class Job:
                 self.records[each] = record
             elif not was_renamed:
                 self._open_roots.add(each)
+
+    def _refuse_lost_record(self, root: str) -> None:
+        """A witness is written after the record, and a retirement deletes `_started_` before it."""
+        has_local = any(
+            self._root_of(directory) == root and (local.entry.added or local.entry.removed)
+            for directory, local in self.locals.items()
+        )
+        with suppress(PermissionError):
+            if (
+                (has_local or self._store.stat(f"{root}/_witness_{self.id}"))
+                and not self._fetch(root)
+                and self._store.stat(f"{root}/_started_{self.id}")
+            ):
+                record = self._store.url(f"{root}/_committed_{self.id}")
+                raise MarkerError(
+                    f"{record!r} is missing or empty, though other markers show that its job has "
+                    "committed. Restore it, or see `tidemark settle`."
+                )
 
     def _fetch(self, root: str) -> Record | None:
         try:

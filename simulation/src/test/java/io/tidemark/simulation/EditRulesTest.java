@@ -19,6 +19,38 @@ class EditRulesTest {
   private final Stage stage = new Stage();
 
   @Test
+  void witnessOfALostRecord() throws IOException {
+    ScriptedJob job = stage.appending("a", "t");
+    job.commit();
+    stage.remove(job.record);
+    assertStopsAVacuum(job, "t/a");
+  }
+
+  @Test
+  void localMarkerIsAWitness() throws IOException {
+    ScriptedJob job = stage.appending("a", "t/p=1");
+    job.commit();
+    stage.remove(job.record);
+    stage.remove(job.record.replace("committed", "witness"));
+    assertStopsAVacuum(job, "t/p=1/a");
+  }
+
+  @Test
+  void partitionAsksForTheWitness() throws IOException {
+    ScriptedJob job = stage.appending("a", "t/p=1");
+    job.commit();
+    stage.remove(job.record);
+    stage.remove(job.record.replace("t/", "t/p=1/"));
+    assertThatThrownBy(() -> stage.read("t/p=1")).hasMessageContaining(job.record);
+  }
+
+  private void assertStopsAVacuum(ScriptedJob job, String file) {
+    stage.passHours(2);
+    assertThatThrownBy(() -> stage.vacuum("t")).hasMessageContaining(job.record);
+    assertThat(stage.dataFiles()).containsExactly(file);
+  }
+
+  @Test
   void winnersByTheirTag() throws IOException {
     ScriptedJob job = stage.appending("a", "t");
     job.attempt("loser", "t");

@@ -35,6 +35,9 @@ class MutationTest {
   /** Random schedules reach these too rarely, or never. Their scripted tests catch them. */
   private static final Set<Mutant> SCRIPTED_ONLY =
       EnumSet.of(
+          Mutant.WITNESS_OF_A_LOST_RECORD,
+          Mutant.LOCAL_MARKER_IS_A_WITNESS,
+          Mutant.PARTITION_ASKS_FOR_THE_WITNESS,
           Mutant.SNAPSHOT_AGAIN,
           Mutant.NEVER_REPLACE_ITS_OWN,
           Mutant.ONE_JOBS_LOSERS_MAKE_ALL_LISTED,

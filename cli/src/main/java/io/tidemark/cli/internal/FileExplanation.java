@@ -25,7 +25,7 @@ record FileExplanation(
   static FileExplanation of(Storage storage, String spelled) throws IOException {
     String location = inRealDirectory(storage, spelled);
     String name = Locations.name(location);
-    if (Names.isMarker(name) || Names.isStaged(name) || Names.isCleared(name)) {
+    if (Names.isMarker(name) || Names.isSideFile(name)) {
       String id = Names.isMarker(name) ? Names.markerId(name) : Names.stagedId(name);
       return new FileExplanation(location, false, "marker", id, explainMarker(name, id));
     }
@@ -116,7 +116,7 @@ record FileExplanation(
                 ? "wrote here"
                 : Names.isCleared(name)
                     ? "has deleted what it replaced here"
-                    : "has ended, and how",
+                    : Names.isWitness(name) ? "has committed" : "has ended, and how",
             DirectoryStatus.MARKER_LIFETIMES);
   }
 }

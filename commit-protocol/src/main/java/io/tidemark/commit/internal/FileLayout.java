@@ -12,11 +12,11 @@ import java.util.stream.Stream;
  *
  * @param format its extension, or empty if it has none that names a format
  */
-record FileLayout(List<String> partitionColumns, String format) {
+public record FileLayout(List<String> partitionColumns, String format) {
   private static final Set<String> FORMATS =
       Set.of("parquet", "orc", "avro", "csv", "json", "xml", "txt");
 
-  static FileLayout of(String file) {
+  public static FileLayout of(String file) {
     String directory = Locations.parent(file);
     return new FileLayout(
         Stream.of(Locations.relative(Locations.anchor(directory), directory).split("/", -1))
@@ -29,12 +29,23 @@ record FileLayout(List<String> partitionColumns, String format) {
             .reduce("", (earlier, later) -> later));
   }
 
-  boolean fits(FileLayout other) {
+  /** Text files may hold any of the formats that are text. */
+  public boolean fits(FileLayout other) {
     return partitionColumns.equals(other.partitionColumns)
-        && (format.isEmpty() || other.format.isEmpty() || format.equals(other.format));
+        && (format.isEmpty()
+            || other.format.isEmpty()
+            || format.equals(other.format)
+            || (!describesItself()
+                && !other.describesItself()
+                && (format.equals("txt") || other.format.equals("txt"))));
   }
 
-  String describe() {
+  /** Whether each file states its columns' types. */
+  public boolean describesItself() {
+    return Set.of("parquet", "orc", "avro").contains(format);
+  }
+
+  public String describe() {
     return (format.isEmpty() ? "" : format + " ")
         + (partitionColumns.isEmpty()
             ? "files without partitions"

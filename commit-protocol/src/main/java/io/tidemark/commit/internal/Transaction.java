@@ -131,13 +131,12 @@ final class Transaction {
     Publication publication = new Publication(storage, job, files, heartbeat::isOutOfTouch);
     if (operation instanceof Operation.Append) {
       OutputCheck.ofAppend(storage, job, files, age);
-      publication.run();
     } else {
       replacement =
           Replacement.prepare(storage, context.settings(), job, operation, files, publication);
-      publication.run();
-      sync();
     }
+    publication.run();
+    sync();
     heartbeat.stopBeforeCommit();
     LastLook last = LastLook.at(storage, context.settings(), job, operation, replacement);
     Duration history =
@@ -193,6 +192,10 @@ final class Transaction {
       Prepared prepared, boolean attemptsMayBeLost, OutputFlag flag, Runnable tellCatalog) {
     CommitRecord record = prepared.record();
     BestEffort work = new BestEffort(storage, job);
+    Environment.Running<Boolean> witness =
+        work.start(
+            "write its witness",
+            () -> storage.ledger().putEmpty(Locations.child(job.root(), Names.witness(job.id()))));
     Optional<Environment.Running<Boolean>> receipt =
         keys.map(each -> work.start("write its key's receipt", () -> each.afterCommit(job)));
     freedKey.ifPresent(each -> work.attempt("note the key that it frees", each::afterCommit));
@@ -201,6 +204,7 @@ final class Transaction {
     tellCatalog.run();
     upkeep.atCommit();
     after.tidyUp(prepared.replacement(), hasDeleted, attemptsMayBeLost, flag);
+    work.await(witness);
     receipt.ifPresent(work::await);
     upkeep.await();
     LOG.info(
@@ -276,7 +280,10 @@ final class Transaction {
     return new AfterAbort(storage, job).run(operation, files);
   }
 
-  /** The old files are about to be deleted, so a power loss must not take the new ones too. */
+  /**
+   * A power loss must not leave a record whose files are cut short, least of all in place of old
+   * ones.
+   */
   private void sync() throws IOException {
     Set<String> batch = new TreeSet<>(Set.of(job.key().heartbeatLocation()));
     for (String directory : files.directories()) {

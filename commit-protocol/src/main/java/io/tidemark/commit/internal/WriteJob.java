@@ -10,7 +10,9 @@ import io.tidemark.core.internal.Text;
 import io.tidemark.core.internal.marker.CommitNotes;
 import io.tidemark.core.internal.marker.CommitRecord;
 import io.tidemark.core.internal.marker.Mode;
+import io.tidemark.vacuum.Result.Reason;
 import io.tidemark.vacuum.internal.UnfinishedCommits;
+import io.tidemark.vacuum.internal.delete.Deleter;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.util.ArrayList;
@@ -137,6 +139,23 @@ public final class WriteJob {
     if (!hasEnded) {
       distribute(files);
     }
+  }
+
+  /** Deletes, where it can, files under its own root that the job will not commit. */
+  public boolean discard(WrittenFiles files) {
+    BestEffort work = new BestEffort(storage, spec);
+    return work.attempt(
+        "delete a file that it does not need",
+        () -> {
+          Publishing way = Publishing.of(storage, spec, spec.root());
+          new Deleter(storage).cancel(files.uploads());
+          work.delete(
+              way == Publishing.BY_UPLOAD
+                  ? List.of()
+                  : files.locations().stream().map(way::whileWritten).toList(),
+              Reason.LOSING_ATTEMPT,
+              List.of());
+        });
   }
 
   /**

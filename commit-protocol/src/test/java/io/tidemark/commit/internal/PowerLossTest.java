@@ -20,6 +20,8 @@ import jdk.jfr.consumer.RecordingFile;
 import org.apache.hadoop.conf.Configuration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What reaches the local disk, and in which order, as the JVM's flight recorder saw it. */
 class PowerLossTest {
@@ -28,8 +30,9 @@ class PowerLossTest {
 
   @TempDir Path temp;
 
-  @Test
-  void anOverwriteSyncsItsFilesAndTheirNamesBeforeItsRecord() throws IOException {
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aJobSyncsItsFilesAndTheirNamesBeforeItsRecord(boolean isAppend) throws IOException {
     Path table = temp.resolve("t");
     Path partition = table.resolve("p=1/q=2");
     Files.createFile(Files.createDirectories(partition).resolve("old"));
@@ -38,7 +41,11 @@ class PowerLossTest {
     WriteJob job =
         WriteJob.begin(
             context,
-            new JobRequest("file:" + table, "7", new Operation.Overwrite(List.of()), Label.NONE),
+            new JobRequest(
+                "file:" + table,
+                "7",
+                isAppend ? new Operation.Append() : new Operation.Overwrite(List.of()),
+                Label.NONE),
             reason -> {});
     TaskWriter task = new TaskWriter(storage, job.spec(), "0", new DirectoryMarks());
     String name = "part" + task.tag("file:" + partition);
@@ -51,7 +58,7 @@ class PowerLossTest {
 
     List<Path> synced = syncedBy(() -> job.commit(task.finish(), false));
 
-    assertThat(partition.resolve("old")).doesNotExist();
+    assertThat(Files.exists(partition.resolve("old"))).isEqualTo(isAppend);
     assertThat(synced).anyMatch(PowerLossTest::isStagedMarker);
     assertThat(synced.stream().takeWhile(path -> !isStagedMarker(path)))
         .contains(partition.resolve(name), checksum, partition.resolve("_started_7"))

@@ -47,6 +47,7 @@ public final class SettingKeys {
           Settings.PUBLISH,
           Settings.RETAIN_HISTORY,
           Settings.CONFLICT_CHECK,
+          Settings.SCHEMA_CHECK,
           Settings.OPTIMIZE_FILE_SIZE,
           LabelSettings.KEY,
           LabelSettings.TXN_APP_ID,

@@ -26,6 +26,7 @@ public record Settings(
   public static final String RETAIN_REPLACED = "tidemark.retain-replaced";
   public static final String RETAIN_HISTORY = "tidemark.retain-history";
   public static final String CONFLICT_CHECK = "tidemark.conflict-check";
+  public static final String SCHEMA_CHECK = "tidemark.schema-check";
   public static final String OPTIMIZE_FILE_SIZE = "tidemark.optimize.file-size";
   public static final String AUTO_VACUUM = "tidemark.vacuum.auto";
   public static final String VACUUM_HORIZON = "tidemark.vacuum.horizon";

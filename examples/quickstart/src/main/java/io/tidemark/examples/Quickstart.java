@@ -107,7 +107,8 @@ public final class Quickstart {
         .limit(MAX_LINES)
         .map(
             line ->
-                line.replaceAll("(_started_|_committed_|-tid-)([0-9]{4})[-0-9a-f]+\\.?", "$1$2..."))
+                line.replaceAll(
+                    "(_started_|_committed_|_witness_|-tid-)([0-9]{4})[-0-9a-f]+\\.?", "$1$2..."))
         .forEach(line -> say("   " + line));
     if (lines.size() > MAX_LINES) {
       say("   and " + (lines.size() - MAX_LINES) + " more");

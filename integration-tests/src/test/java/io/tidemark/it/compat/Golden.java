@@ -33,7 +33,7 @@ public enum Golden {
   KEYED("first", "second");
 
   /** One set for each release that changed the bytes, the oldest first. */
-  static final List<String> SETS = List.of("v1", "v1-0.2.0", "v2");
+  static final List<String> SETS = List.of("v1", "v1-0.2.0", "v2", "v2-0.3.0");
 
   private static final String TABLE = "mem://b/t";
 

@@ -82,7 +82,9 @@ class GoldenTest {
   private static List<String> withoutRandomParts(Map<String, String> files) {
     return files.entrySet().stream()
         .map(file -> file.getKey() + "\n" + file.getValue())
-        .map(text -> text.replaceAll("(_started_|_committed_|-tid-)[1-9]\\d{0,18}", "$1<id>"))
+        .map(
+            text ->
+                text.replaceAll("(_started_|_committed_|_witness_|-tid-)[1-9]\\d{0,18}", "$1<id>"))
         .map(
             text -> text.replaceAll("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}", "<uuid>"))
         .sorted()

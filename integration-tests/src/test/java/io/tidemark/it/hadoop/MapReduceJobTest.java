@@ -89,7 +89,12 @@ class MapReduceJobTest {
     assertThat(out.files())
         .map(name -> name.replaceAll("-tid-\\d+-.{36}-|\\d{6,}", "*"))
         .containsExactly(
-            "_SUCCESS", "_committed_*", "_started_*", "part-r-00000*r0a0", "part-r-00001*r1a0");
+            "_SUCCESS",
+            "_committed_*",
+            "_started_*",
+            "_witness_*",
+            "part-r-00000*r0a0",
+            "part-r-00001*r1a0");
     if (store == Store.HDFS) {
       assertThat(Hdfs.renamedBelow(out)).isNotEmpty().allMatch(name -> name.startsWith("_staged_"));
     }

@@ -209,7 +209,12 @@ class IndexReadTest {
     index().execute();
     writer.conf().set("tidemark.index.auto", "true");
     try (LogCapture log = new LogCapture()) {
-      writer.range(0, 1, 1, 1).write().mode("append").csv(dir.location());
+      writer
+          .range(0, 1, 1, 1)
+          .write()
+          .mode("append")
+          .option("tidemark.schema-check", false)
+          .csv(dir.location());
       assertThat(log.lines()).anyMatch(line -> line.startsWith("WARN") && line.contains("Parquet"));
     }
     assertThat(index().lag().orElseThrow().unindexedFiles()).isEqualTo(1);

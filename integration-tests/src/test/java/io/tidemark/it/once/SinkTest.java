@@ -77,6 +77,19 @@ class SinkTest {
         .containsExactly(0L, 0L, 1L, 1L, 2L, 2L, 3L, 4L, 5L);
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"write", "commit"})
+  void onlyTheFirstBatchLeavesAFileWithoutRows(String publish) throws Exception {
+    for (int batch = 0; batch < 3; batch++) {
+      input.put(batch + ".json", batch == 2 ? "{\"id\": 2}" : "\n");
+      writer(spark).option("tidemark.publish", publish).start(output.location()).awaitTermination();
+      assertThat(output.dataFiles()).hasSize(batch == 2 ? 2 : 1);
+      assertThat(output.files()).noneMatch(file -> file.contains("_staged_"));
+      assertThat(spark.read().parquet(output.location()).columns()).containsExactly("id", "p");
+    }
+    assertThat(Rows.plainIds(output)).containsExactly(2L);
+  }
+
   @Test
   void markersDoNotPileUp() throws Exception {
     for (int batch = 0; batch < 4; batch++) {
@@ -89,8 +102,8 @@ class SinkTest {
     assertThat(output.dataFiles()).hasSize(4);
     assertThat(output.files())
         .filteredOn(file -> file.startsWith("_"))
-        .as("the last batch's two, its receipt and _SUCCESS")
-        .hasSize(4);
+        .as("the last batch's three, its receipt and _SUCCESS")
+        .hasSize(5);
   }
 
   @ParameterizedTest

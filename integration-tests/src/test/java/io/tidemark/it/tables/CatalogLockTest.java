@@ -122,7 +122,7 @@ class CatalogLockTest {
 
   private static List<String> markers(TestDir dir) {
     return dir.files().stream()
-        .filter(file -> file.matches("(.*/)?_(started|committed|cleared|staged)_.*"))
+        .filter(file -> file.matches("(.*/)?_(started|committed|cleared|staged|witness)_.*"))
         .toList();
   }
 }

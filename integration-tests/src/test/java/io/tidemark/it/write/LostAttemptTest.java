@@ -6,6 +6,7 @@ import static io.tidemark.it.fixtures.Rows.partitioned;
 import static io.tidemark.it.fixtures.Rows.plainIds;
 import static io.tidemark.it.fixtures.Rows.range;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.tidemark.it.fixtures.Fault;
 import io.tidemark.it.fixtures.PausedJob;
@@ -28,8 +29,10 @@ import org.apache.spark.shuffle.FetchFailedException;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.functions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import scala.jdk.javaapi.CollectionConverters;
@@ -83,6 +86,41 @@ class LostAttemptTest {
 
     assertThat(sawSecondStageAttempt).isTrue();
     assertThat(committedIds(dir)).isEqualTo(ids(0, 8));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "uuid(), true, true",
+    "rand(), false, true",
+    "id * 3, true, false",
+    "id || input_file_name(), false, false"
+  })
+  void aRetryThatSplitsTheStageFailsTheJobIfTheShuffleIsRandom(
+      String key, boolean isAdaptive, boolean fails) {
+    TestDir dir = TestStore.LOCAL.newDir();
+    SparkSession spark = Sparks.tidemark();
+    spark.conf().set("spark.sql.adaptive.enabled", isAdaptive);
+    range(spark, 1000, 1001, 1).write().parquet(dir.location());
+    Dataset<Row> shuffled =
+        range(spark, 0, 400, 2)
+            .selectExpr("id", key + " AS k", "rand() AS other")
+            .repartition(16, functions.col("k"))
+            .drop("k");
+    Dataset<Row> rows =
+        Tasks.runAt(
+            shuffled,
+            "true",
+            task -> {
+              if (task.partitionId() == 15 && task.stageAttemptNumber() == 0) {
+                LostAttemptTest.<RuntimeException>loseShuffleOutput();
+              }
+            });
+
+    Throwable failure =
+        catchThrowable(() -> rows.write().mode("overwrite").parquet(dir.location()));
+
+    assertThat(String.valueOf(failure)).contains(fails ? "key is not deterministic" : "null");
+    assertThat(committedIds(dir)).isEqualTo(fails ? List.of(1000L) : ids(0, 400));
   }
 
   /** Spark never speculates on the one host of local mode, so the twins are run by hand. */

@@ -86,6 +86,7 @@ class WriteTest {
             name -> assertThat(name).isEqualTo("_SUCCESS"),
             name -> assertThat(name).matches("_committed_\\d+"),
             name -> assertThat(name).matches("_started_\\d+"),
+            name -> assertThat(name).matches("_witness_\\d+"),
             name -> assertThat(name).matches("part-00000-tid-\\d+-[-0-9a-f]{36}-\\d+-c000\\.csv"));
   }
 

@@ -22,6 +22,12 @@ public final class CorruptMarkerException extends IOException {
     return new CorruptMarkerException(location, true, problem, remedy(location));
   }
 
+  /** For a record that is gone or empty, though its job has committed and is not retired. */
+  public static CorruptMarkerException lost(String location) {
+    return damaged(
+        location, "it is missing or empty, though other markers show that its job has committed");
+  }
+
   static CorruptMarkerException tooNew(String location, String what) {
     return new CorruptMarkerException(
         location,

@@ -25,6 +25,7 @@ public final class Names {
 
   private static final String STARTED = "_started_";
   private static final String CLEARED = "_cleared_";
+  private static final String WITNESS = "_witness_";
   private static final String COMMITTED = "_committed_";
 
   private static final String CATALOG_LOCK = "_catalog_";
@@ -65,6 +66,11 @@ public final class Names {
   /** An empty file which says that the files that a job removed from its directory are deleted. */
   public static String cleared(String id) {
     return CLEARED + id;
+  }
+
+  /** An empty file which says that a job has committed, in case somebody deletes its record. */
+  public static String witness(String id) {
+    return WITNESS + id;
   }
 
   /** What the names of a job's scratch files begin with. */
@@ -143,16 +149,25 @@ public final class Names {
     return name.startsWith(CLEARED) && isDigits(name, CLEARED.length(), name.length());
   }
 
-  /** Whether this is a file of Tidemark's that does not say what became of a job. */
-  public static boolean isAuxiliary(String name) {
-    return isStaged(name) || isCleared(name) || name.equals(HELD_SUCCESS);
+  public static boolean isWitness(String name) {
+    return name.startsWith(WITNESS) && isDigits(name, WITNESS.length(), name.length());
   }
 
-  /** The id in the name of a {@code _staged_} or {@code _cleared_}. */
+  /** Whether this is a {@code _staged_}, a {@code _cleared_} or a {@code _witness_}. */
+  public static boolean isSideFile(String name) {
+    return isStaged(name) || isCleared(name) || isWitness(name);
+  }
+
+  /** Whether this is a file of Tidemark's that does not decide what became of a job. */
+  public static boolean isAuxiliary(String name) {
+    return isSideFile(name) || name.equals(HELD_SUCCESS);
+  }
+
+  /** The id in the name of a {@linkplain #isSideFile side file}. */
   public static String stagedId(String name) {
-    return isCleared(name)
-        ? name.substring(CLEARED.length())
-        : name.substring(STAGED.length(), name.indexOf('_', STAGED.length()));
+    return isStaged(name)
+        ? name.substring(STAGED.length(), name.indexOf('_', STAGED.length()))
+        : name.substring(name.lastIndexOf('_') + 1);
   }
 
   /** The id of a marker. That of a foreign vacuum's note keeps its {@code vacuum} prefix. */

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -59,11 +60,11 @@ public final class ListedDirectory {
     return Collections.unmodifiableSortedMap(hiddenFiles);
   }
 
-  /** Scratch files, and each {@code _cleared_} that has outlived its markers. */
+  /**
+   * Scratch files, and each {@code _cleared_} or {@code _witness_} that has outlived its markers.
+   */
   public List<FileInfo> stagedFiles() {
-    return hiddenFiles.values().stream()
-        .filter(file -> Names.isStaged(file.name()) || Names.isCleared(file.name()))
-        .toList();
+    return hiddenFiles.values().stream().filter(file -> Names.isSideFile(file.name())).toList();
   }
 
   /** Whether any job has left a marker or a scratch file here. */
@@ -140,11 +141,16 @@ public final class ListedDirectory {
 
   synchronized void finish() {
     packAll();
-    // Without a marker beside it, a _cleared_ says nothing, and stays among the hidden files.
+    attach(Names::cleared);
+    attach(Names::witness);
+  }
+
+  /** Adds a side file to each job's markers. One without a marker beside it says nothing. */
+  private void attach(UnaryOperator<String> nameById) {
     marks.replaceAll(
         (id, others) -> {
-          FileInfo cleared = hiddenFiles.remove(Names.cleared(id));
-          return cleared == null ? others : others.with(cleared);
+          FileInfo file = hiddenFiles.remove(nameById.apply(id));
+          return file == null ? others : others.with(file);
         });
   }
 

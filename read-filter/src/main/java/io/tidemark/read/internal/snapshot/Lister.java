@@ -44,6 +44,7 @@ final class Lister {
       throws IOException {
     Lister lister = new Lister(storage, selection);
     lister.listMarkers(directories);
+
     return lister.listing;
   }
 

@@ -16,14 +16,15 @@ public record Marks(
     String id,
     @Nullable FileInfo started,
     @Nullable FileInfo committed,
-    @Nullable FileInfo cleared) {
+    @Nullable FileInfo cleared,
+    @Nullable FileInfo witness) {
 
   static Marks none(String directory, String id) {
-    return new Marks(directory, id, null, null, null);
+    return new Marks(directory, id, null, null, null, null);
   }
 
   public List<FileInfo> files() {
-    return Stream.of(started, committed, cleared).filter(Objects::nonNull).toList();
+    return Stream.of(started, committed, cleared, witness).filter(Objects::nonNull).toList();
   }
 
   /** Whether the {@code _started_} is Tidemark's. A foreign one is empty. */
@@ -32,11 +33,13 @@ public record Marks(
   }
 
   Marks with(FileInfo marker) {
-    if (Names.isStarted(marker.name())) {
-      return new Marks(directory, id, marker, committed, cleared);
-    }
-    return Names.isCleared(marker.name())
-        ? new Marks(directory, id, started, committed, marker)
-        : new Marks(directory, id, started, marker, cleared);
+    String name = marker.name();
+    return new Marks(
+        directory,
+        id,
+        Names.isStarted(name) ? marker : started,
+        Names.isCommitted(name) ? marker : committed,
+        Names.isCleared(name) ? marker : cleared,
+        Names.isWitness(name) ? marker : witness);
   }
 }

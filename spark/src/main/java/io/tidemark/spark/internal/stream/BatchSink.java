@@ -2,6 +2,9 @@ package io.tidemark.spark.internal.stream;
 
 import io.tidemark.commit.internal.WriteContext;
 import io.tidemark.core.internal.LabelSettings;
+import io.tidemark.core.internal.Locations;
+import io.tidemark.core.internal.Storage;
+import io.tidemark.read.internal.snapshot.Selection;
 import io.tidemark.spark.internal.Enabled;
 import io.tidemark.spark.internal.Installation;
 import io.tidemark.spark.internal.SparkSettings;
@@ -10,12 +13,17 @@ import io.tidemark.spark.internal.read.Formats;
 import io.tidemark.spark.internal.shim.Scala;
 import io.tidemark.spark.internal.shim.SparkLine;
 import io.tidemark.spark.internal.shim.SparkShim;
+import io.tidemark.spark.internal.write.AtomicProtocol;
+import io.tidemark.spark.internal.write.RandomShuffles;
 import io.tidemark.spark.internal.write.WriteKeys;
+import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.DataFrameWriter;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -38,6 +46,7 @@ final class BatchSink implements Sink {
   private final Optional<String> table;
   private final List<String> partitionColumns;
   private final SaveMode mode;
+  private boolean hasWritten;
 
   BatchSink(
       SparkSession session,
@@ -84,10 +93,33 @@ final class BatchSink implements Sink {
               ? Optional.empty()
               : new PendingTables(session)
                   .forReading(session.sessionState().sqlParser().parseTableIdentifier(table.get()));
+      if (mode == SaveMode.Append && (hasWritten || showsAFile(session, existing))) {
+        // The session is the stream's own copy.
+        session.conf().set(AtomicProtocol.OMIT_EMPTY_FILE, "true");
+      }
       write(batch, own, existing);
-    } catch (ParseException e) {
+      hasWritten = true;
+    } catch (IOException | ParseException e) {
       throw Scala.rethrow(e);
     }
+  }
+
+  /** Until it does, readers need Spark's file without rows to learn the schema from. */
+  private boolean showsAFile(SparkSession session, Optional<CatalogTable> existing)
+      throws IOException {
+    Optional<Path> output =
+        existing
+            .map(each -> new Path(each.location()))
+            .or(() -> Optional.ofNullable(options.get("path")).map(Path::new));
+    if (output.isEmpty()) {
+      return false;
+    }
+    Configuration conf = SparkSettings.hadoopConf(session, Scala.map(options));
+    return !Selection.directories(
+            List.of(Locations.qualify(output.get(), conf)), Selection.Depth.ONE_LEVEL)
+        .snapshot(Storage.of(conf))
+        .files()
+        .isEmpty();
   }
 
   private void write(Dataset<Row> batch, Map<String, String> own, Optional<CatalogTable> existing) {
@@ -98,6 +130,9 @@ final class BatchSink implements Sink {
             .internalCreateDataFrame(batch.queryExecution().toRdd(), batch.schema(), false);
     // The session is the stream's own copy.
     session.conf().set(SQLConf.PARTITION_OVERWRITE_MODE().key(), "static");
+    session
+        .conf()
+        .set(RandomShuffles.IN_INPUT, RandomShuffles.areIn(batch.queryExecution().executedPlan()));
     if (existing.isPresent() && mode == SaveMode.Overwrite) {
       overwriteRows(rows, own, existing.get());
       return;

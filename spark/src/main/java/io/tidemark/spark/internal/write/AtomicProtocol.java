@@ -28,6 +28,9 @@ import scala.collection.immutable.Seq;
 public final class AtomicProtocol extends FileCommitProtocol implements Serializable {
   private static final long serialVersionUID = 1;
 
+  /** Set for a write that need not leave a file to tell its schema. */
+  public static final String OMIT_EMPTY_FILE = "tidemark.internal.omit-empty-file";
+
   private final String path;
   private final boolean isDynamicOverwrite;
   private final transient List<String> deletedByStock = new ArrayList<>();

@@ -9,11 +9,14 @@ import io.tidemark.commit.internal.WriteContext;
 import io.tidemark.commit.internal.WriteJob;
 import io.tidemark.commit.internal.WrittenFiles;
 import io.tidemark.core.internal.Locations;
+import io.tidemark.core.internal.Text;
 import io.tidemark.core.internal.marker.Mode;
 import io.tidemark.spark.internal.catalog.OccupiedDirectories;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
@@ -47,6 +50,13 @@ final class SparkJob {
     if (operation.mode() == Mode.OVERWRITE || !conf.getBoolean(IGNORE_STREAM_LOG, false)) {
       StreamSinks.refuse(context.storage(), output, operation.trees());
     }
+    if (operation.mode() == Mode.APPEND && plan.fit().isPresent()) {
+      Optional<String> misfit = plan.fit().get().misfit(Set.of());
+      if (misfit.isPresent()) {
+        throw new IllegalArgumentException(
+            Text.printable("Nothing was written to %s: %s.".formatted(output, misfit.get())));
+      }
+    }
     return new SparkJob(
         SparkJobs.begin(context, plan.request()), plan, conf, context.settings().directWrite());
   }
@@ -78,7 +88,19 @@ final class SparkJob {
   /** Spark passes one report for each partition, however many attempts it took. */
   void commit(List<SparkTask.Report> reports) {
     WrittenFiles written = new WrittenFiles();
-    reports.forEach(report -> written.addAll(report.files()));
+    boolean omitsEmptyFile = conf.getBoolean(AtomicProtocol.OMIT_EMPTY_FILE, false);
+    for (SparkTask.Report report : reports) {
+      WrittenFiles files = report.files();
+      // Spark's first task writes a file even if it has no row, and only its count tells.
+      if (!(omitsEmptyFile
+          && files.rows() == 0
+          && files.directories().equals(Set.of(spec().output()))
+          && job.discard(files))) {
+        written.addAll(files);
+      }
+    }
+    checkStageAttempts(reports);
+    checkFit(written.directories());
     checkReads(written.directories());
     SparkJobs.endTasks(job);
     written.countRows(
@@ -92,6 +114,37 @@ final class SparkJob {
     }
     job.commit(written, attemptsMayBeLost);
     SharedKeys.noteUse(conf, spec().output(), spec().label().key(), spec().id());
+  }
+
+  /**
+   * Spark keeps the tasks that had finished, though the shuffle may have dealt its rows anew since.
+   */
+  private void checkStageAttempts(List<SparkTask.Report> reports) {
+    if (reports.stream().mapToInt(SparkTask.Report::stageAttempt).distinct().count() > 1
+        && (conf.getBoolean(RandomShuffles.IN_INPUT, false)
+            || RunningCommand.execution()
+                .filter(each -> RandomShuffles.areIn(each.executedPlan()))
+                .isPresent())) {
+      throw SparkJobs.fail(
+          job,
+          "Spark ran a part of its last stage again after losing shuffle data, and the shuffle's key is not deterministic, so rows may be missing or doubled; to survive such a loss, shuffle by the data's own columns");
+    }
+  }
+
+  /** Only now is it known which files a dynamic overwrite leaves. */
+  private void checkFit(Set<String> writtenDirectories) {
+    if (plan.request().operation().mode() == Mode.APPEND || writtenDirectories.isEmpty()) {
+      return;
+    }
+    try {
+      Optional<String> misfit =
+          plan.fit().isEmpty() ? Optional.empty() : plan.fit().get().misfit(writtenDirectories);
+      if (misfit.isPresent()) {
+        throw SparkJobs.fail(job, misfit.get());
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   private void checkReads(Set<String> writtenDirectories) {

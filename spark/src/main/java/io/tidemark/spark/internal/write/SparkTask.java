@@ -35,7 +35,8 @@ final class SparkTask {
   private final TaskFiles places;
 
   /** What a task tells the driver. */
-  record Report(WrittenFiles files, boolean mayHaveRivalAttempts) implements Serializable {}
+  record Report(WrittenFiles files, boolean mayHaveRivalAttempts, int stageAttempt)
+      implements Serializable {}
 
   SparkTask(JobSpec job, boolean directWrite, boolean rewritesRows, TaskAttemptContext context) {
     this.job = job;
@@ -82,7 +83,7 @@ final class SparkTask {
           (TaskCompletionListener)
               ended -> files.countRows(ended.taskMetrics().outputMetrics().recordsWritten()));
       boolean isRetry = attempt.attemptNumber() > 0 || attempt.stageAttemptNumber() > 0;
-      return new Report(files, isRetry || isSpeculationOn);
+      return new Report(files, isRetry || isSpeculationOn, attempt.stageAttemptNumber());
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     } finally {

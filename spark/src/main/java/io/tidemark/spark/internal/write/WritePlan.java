@@ -10,6 +10,7 @@ import io.tidemark.commit.internal.WriteContext;
 import io.tidemark.core.CommitFailedException;
 import io.tidemark.core.internal.LabelSettings;
 import io.tidemark.core.internal.Locations;
+import io.tidemark.core.internal.Settings;
 import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.Text;
 import io.tidemark.core.internal.marker.Label;
@@ -34,12 +35,14 @@ import org.apache.spark.sql.SaveMode;
  * @param customLocations the directories of the partitions that are not in the usual place, by
  *     their usual paths
  * @param reads those of an overwrite that look into its own table
+ * @param fit for a write by path that leaves the files which are there
  */
 record WritePlan(
     JobRequest request,
     Map<String, String> customLocations,
     OccupiedDirectories occupied,
-    PlanReads reads) {
+    PlanReads reads,
+    Optional<FolderFit> fit) {
   /**
    * {@code deletedByStock} has the trees that Spark would have deleted. It names only those that
    * exist.
@@ -141,7 +144,14 @@ record WritePlan(
         new JobRequest(output, storage.newId(), operation, label, catalog),
         custom,
         occupied,
-        reads);
+        reads,
+        insert
+            .filter(
+                each ->
+                    Settings.flag(conf, Settings.SCHEMA_CHECK, true)
+                        && !isStatic
+                        && each.table().isEmpty())
+            .flatMap(each -> FolderFit.of(storage, each, output)));
   }
 
   private static void refuseMovedTables(PlanReads reads, List<String> reach, String output) {

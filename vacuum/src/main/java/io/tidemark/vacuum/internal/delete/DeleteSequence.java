@@ -83,6 +83,7 @@ public final class DeleteSequence {
       addMarker(
           each.directory().equals(root) ? Stage.RECORD : Stage.LOCAL_COMMITS, each.committed());
       addMarker(Stage.CLEARED, each.cleared());
+      addMarker(Stage.CLEARED, each.witness());
     }
   }
 

@@ -79,7 +79,8 @@ public final class Settlement {
     return job.marksByDirectory.values().stream()
         .anyMatch(
             marks ->
-                marks.cleared() != null
+                marks.witness() != null
+                    || marks.cleared() != null
                     || job.local(marks).filter(local -> !local.isEmpty()).isPresent());
   }
 

@@ -1,0 +1,63 @@
+package io.tidemark.read.internal.snapshot;
+
+import io.tidemark.core.internal.Locations;
+import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.TransactionKey;
+import io.tidemark.core.internal.marker.CorruptMarkerException;
+import io.tidemark.core.internal.marker.Names;
+import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.util.Collection;
+
+/**
+ * A job that has lost its record looks like one that crashed, whose files are hidden and then
+ * deleted. So a snapshot stops if an undecided job has a marker that is written only after a
+ * commit.
+ */
+final class LostRecords {
+  private LostRecords() {}
+
+  /** {@code listing} is the snapshot's own, and the facts hold its local markers. */
+  static void refuse(Storage storage, Collection<JobFacts> jobs, Listing listing)
+      throws IOException {
+    storage
+        .parallel()
+        .forEach(
+            jobs.stream().filter(job -> !job.undecidedByRoot().isEmpty()).toList(),
+            job -> {
+              for (String root : job.undecidedByRoot().keySet()) {
+                refuse(storage, job, new TransactionKey(root, job.id()), listing);
+              }
+            });
+  }
+
+  /**
+   * The order of the requests rules out two races: a witness is written after the record, and a
+   * retirement deletes {@code _started_} before it.
+   */
+  private static void refuse(Storage storage, JobFacts job, TransactionKey key, Listing listing)
+      throws IOException {
+    try {
+      if ((hasLocalMarker(job, key.root()) || hasWitness(storage, key, listing))
+          && storage.ledger().find(key).isEmpty()
+          && storage.io().stat(key.heartbeatLocation()).isPresent()) {
+        throw CorruptMarkerException.lost(key.recordLocation());
+      }
+    } catch (AccessDeniedException denied) {
+      OwnMarkers.warnOfNoAccess(key.root());
+    }
+  }
+
+  private static boolean hasLocalMarker(JobFacts job, String root) {
+    return job.localsByDirectory().values().stream()
+        .anyMatch(local -> root.equals(job.rootOf(local.directory())) && !local.entry().isEmpty());
+  }
+
+  private static boolean hasWitness(Storage storage, TransactionKey key, Listing listing)
+      throws IOException {
+    Marks listed = listing.marks(key.root(), key.id());
+    return listed != null
+        ? listed.witness() != null
+        : storage.io().stat(Locations.child(key.root(), Names.witness(key.id()))).isPresent();
+  }
+}

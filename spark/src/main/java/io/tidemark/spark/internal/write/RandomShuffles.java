@@ -1,0 +1,136 @@
+package io.tidemark.spark.internal.write;
+
+import io.tidemark.spark.internal.shim.Scala;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.apache.spark.sql.catalyst.expressions.Alias;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.ExprId;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.plans.physical.RoundRobinPartitioning;
+import org.apache.spark.sql.execution.FilterExec;
+import org.apache.spark.sql.execution.SampleExec;
+import org.apache.spark.sql.execution.SparkPlan;
+import org.apache.spark.sql.execution.UnionExec;
+import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec;
+import org.apache.spark.sql.execution.adaptive.QueryStageExec;
+import org.apache.spark.sql.execution.columnar.InMemoryTableScanExec;
+import org.apache.spark.sql.execution.exchange.ReusedExchangeExec;
+import org.apache.spark.sql.execution.exchange.ShuffleExchangeExec;
+import scala.collection.immutable.Seq;
+
+/**
+ * Finds a shuffle that may send a row to another partition when it is run again, because its key
+ * comes from an expression such as {@code rand()} or {@code uuid()}.
+ */
+public final class RandomShuffles {
+  /** Set for a write of an RDD whose own plan has one. */
+  public static final String IN_INPUT = "tidemark.internal.input-has-random-shuffle";
+
+  /** The columns whose values may differ in another run. */
+  private final Set<ExprId> random = new HashSet<>();
+
+  /** Whether another run may keep other rows. */
+  private boolean hasRandomRows;
+
+  private boolean hasShuffled;
+  private boolean isFound;
+
+  private RandomShuffles() {}
+
+  public static boolean areIn(SparkPlan plan) {
+    RandomShuffles search = new RandomShuffles();
+    search.visit(plan);
+    return search.isFound;
+  }
+
+  private void visit(SparkPlan node) {
+    List<SparkPlan> inputs = inputsOf(node);
+    inputs.forEach(this::visit);
+    if (node instanceof ShuffleExchangeExec shuffle) {
+      // Round robin deals the rows in the order of all their columns.
+      isFound |=
+          shuffle.outputPartitioning() instanceof Expression key
+              ? isRandom(key)
+              : shuffle.outputPartitioning() instanceof RoundRobinPartitioning
+                  && (hasRandomRows || anyIsRandom(shuffle.output()));
+      hasShuffled = true;
+    } else if (node instanceof FilterExec filter) {
+      hasRandomRows |= isRandom(filter.condition());
+    } else if (node
+        instanceof SampleExec) { // A sample has a seed, but a shuffle's rows arrive in any order.
+      hasRandomRows |= hasShuffled;
+    } else if (node instanceof UnionExec || node instanceof ReusedExchangeExec) {
+      inputs.forEach(input -> passOn(Scala.list(input.output()), Scala.list(node.output())));
+    } else if (node instanceof InMemoryTableScanExec cached) {
+      passOn(Scala.list(inputs.get(0).output()), Scala.list(cached.relation().output()));
+    } else {
+      noteNewColumns(node);
+    }
+  }
+
+  private void noteNewColumns(SparkPlan node) {
+    Set<ExprId> others = new HashSet<>();
+    Scala.list(node.output()).forEach(column -> others.add(column.exprId()));
+    Scala.list(node.children())
+        .forEach(
+            child -> Scala.list(child.output()).forEach(column -> others.remove(column.exprId())));
+    boolean hasRandomInput = false;
+    for (Expression expression : Scala.list(node.expressions())) {
+      hasRandomInput |= isRandom(expression);
+      // An aggregate's alias refers to a result that is no column of its input.
+      if (expression instanceof Alias alias
+          && !isRandom(alias)
+          && alias.references().subsetOf(node.inputSet())) {
+        others.remove(alias.exprId());
+      }
+    }
+    if (hasRandomInput) {
+      random.addAll(others);
+    }
+  }
+
+  private void passOn(List<Attribute> from, List<Attribute> to) {
+    for (int i = 0; i < from.size(); i++) {
+      if (isRandom(from.get(i))) {
+        random.add(to.get(i).exprId());
+      }
+    }
+  }
+
+  private boolean anyIsRandom(Seq<Attribute> columns) {
+    return Scala.list(columns).stream().anyMatch(this::isRandom);
+  }
+
+  private boolean isRandom(Expression expression) {
+    return expression.exists(RandomShuffles::isSourceOfChance)
+        || expression.references().exists(column -> random.contains(column.exprId()));
+  }
+
+  /**
+   * Spark calls {@code input_file_name()} and its like not deterministic, only to keep them in
+   * place.
+   */
+  private static boolean isSourceOfChance(Expression expression) {
+    return !expression.deterministic()
+        && expression.children().forall(Expression::deterministic)
+        && !expression.prettyName().startsWith("input_file_");
+  }
+
+  /** Its children, or the plan that it stands for. */
+  private static List<SparkPlan> inputsOf(SparkPlan node) {
+    if (node instanceof AdaptiveSparkPlanExec adaptive) {
+      return List.of(adaptive.executedPlan());
+    }
+    if (node instanceof QueryStageExec stage) {
+      return List.of(stage.plan());
+    }
+    if (node instanceof ReusedExchangeExec reused) {
+      return List.of(reused.child());
+    }
+    return node instanceof InMemoryTableScanExec cached
+        ? List.of(cached.relation().cachedPlan())
+        : Scala.list(node.children());
+  }
+}
