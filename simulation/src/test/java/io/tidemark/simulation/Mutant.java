@@ -229,7 +229,7 @@ enum Mutant {
   DUPLICATE_FINISHES_THE_COMMIT(
       "P9", "WriteJob", "UnfinishedCommits.finishAllIn(storage, spec.root());", ""),
   REVERT_FREES_THE_KEY("P11", "Reversal", "target.record().label().key())", "null)"),
-  UNDONE_REVERT_TAKES_THE_KEY_BACK("P11", "Reversal", "if (freed != null &&", "if (false &&"),
+  UNDONE_REVERT_TAKES_THE_KEY_BACK("P11", "Reversal", "if (freed != null)", "if (false)"),
   RETAKEN_VERSION_KEEPS_ITS_RECEIPT(
       "P11", "KeyHistory", "!other.takes() && other.rank() == claim.rank()", "false"),
   RELEASE_OUTLASTS_A_LATE_RECEIPT("P11", "KeyHistory", "&& !undone.contains(claim.id())", ""),

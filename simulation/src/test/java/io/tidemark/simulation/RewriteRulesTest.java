@@ -285,7 +285,9 @@ class RewriteRulesTest {
   @Test
   void undoneRevertTakesTheKeyBack() throws IOException {
     keyed("a").write("t").commit();
-    undo(undo(ScriptedJob.idOf("a")));
+    String revert = undo(ScriptedJob.idOf("a"));
+    assertThat(KeyRelease.run(stage.actor().storage, at("t"), "k")).isEmpty();
+    undo(revert);
     assertThat(keyed("b").write("t").commit()).isFalse();
     assertThat(stage.read("t")).containsExactly("t/a");
   }

@@ -9,12 +9,15 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import io.tidemark.core.FileIO;
 import io.tidemark.core.FileInfo;
+import io.tidemark.core.internal.Environment;
 import io.tidemark.core.internal.ForwardingFileIO;
 import io.tidemark.core.internal.Locations;
+import io.tidemark.core.internal.Storage;
 import io.tidemark.core.testing.FakeTable;
 import io.tidemark.table.TableStatus.HiddenBecause;
 import io.tidemark.table.TransactionStatus.State;
 import io.tidemark.vacuum.Result;
+import io.tidemark.vacuum.internal.settle.Settlement;
 import java.io.ByteArrayOutputStream;
 import java.io.FileNotFoundException;
 import java.io.IOException;
@@ -95,7 +98,8 @@ class TidemarkTableTest {
   @Test
   void aCommitThatHasLostItsRecordLosesNoFileToAnAbort() throws IOException {
     directory.store.deleteFile(at("_committed_1"));
-    assertThatThrownBy(() -> table.abort("1")).hasMessageContaining("may have committed");
+    assertThatThrownBy(() -> table.abort("1"))
+        .hasMessageContaining("show that its job has committed");
 
     growLarge(); // Now an abort goes by the root's markers.
     assertThat(table.abort("1").isAborted()).isTrue();
@@ -106,6 +110,8 @@ class TidemarkTableTest {
         .asString()
         .contains("p=1/_committed_1 says that it had committed");
     directory.store.deleteFile(at("_committed_1"));
+    Settlement.of(new Storage(directory.store, Environment.system()), at(""), "1")
+        .settle(/* asCommitted= */ true);
     assertThat(table.snapshot().files()).map(FileInfo::location).contains(at(file("p=1", "1")));
   }
 

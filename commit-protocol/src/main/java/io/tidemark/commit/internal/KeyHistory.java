@@ -51,7 +51,7 @@ record KeyHistory(List<Claim> claims) {
     return claims.stream().filter(claim -> !claim.takes() && !isReleased(claim.undoes()));
   }
 
-  boolean isReleased(String id) {
+  private boolean isReleased(String id) {
     return claims.stream()
         .anyMatch(claim -> claim.id().equals(Names.NO_JOB) && claim.undoes().equals(id));
   }

@@ -261,10 +261,9 @@ public final class Reversal {
    * To undo a revert brings rows back, and with them their key. Otherwise a commit's own files let
    * only one revert through, and one that added none needs a key for that.
    */
-  private Optional<WriteKey> key() throws IOException {
-    Label label = target.record().label();
-    WriteKey freed = label.freedKey();
-    if (freed != null && !new Keys(storage, root(), freed).history().isReleased(label.reverts())) {
+  private Optional<WriteKey> key() {
+    WriteKey freed = target.record().label().freedKey();
+    if (freed != null) {
       return Optional.of(freed);
     }
     return target.record().addedFiles() > 0 ? Optional.empty() : Optional.of(keyOfItsRevert());

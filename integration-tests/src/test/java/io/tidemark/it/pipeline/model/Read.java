@@ -16,4 +16,8 @@ public record Read(
     List<String> columns,
     List<Row> rows,
     Definition definition,
-    int commits) {}
+    int commits) {
+  public Read withColumns(List<String> others) {
+    return new Read(source, isByName, isCached, others, rows, definition, commits);
+  }
+}

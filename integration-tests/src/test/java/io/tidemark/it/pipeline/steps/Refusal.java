@@ -8,6 +8,7 @@ public enum Refusal {
   TASK_FAILED("planted task failure"),
   CONFLICT("CommitFailedException"),
   READ_OF_OLD_DEFINITION("has been (replaced|redefined)|another definition"),
+  READ_OF_OLD_FORMAT("Malformed ORC file|is not a Parquet file"),
   GAVE_WAY("gave way to"),
   KEY_HAS_SERVED("has served a write"),
   KEY_OF_ANOTHER_BATCH("to skip it would drop rows"),

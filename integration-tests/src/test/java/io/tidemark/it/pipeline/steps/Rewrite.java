@@ -95,6 +95,10 @@ final class Rewrite implements Step {
   public void run() {
     freshByPath.ifPresent(HoldRead::run);
     read = held.or(() -> freshByPath.map(HoldRead::read)).orElseGet(this::freshByName);
+    if (read.source().equals(scene.world().table())) {
+      // After CACHE TABLE, the name still stands for whichever columns the table has now.
+      read = read.withColumns(scene.definition().columns());
+    }
     Map<String, String> expressions = new LinkedHashMap<>();
     for (String column : writtenColumns()) {
       expressions.put(
@@ -135,6 +139,10 @@ final class Rewrite implements Step {
     refusals.allowIf(
         !read.definition().equals(scene.definition()) || since.stream().anyMatch(Commit::redefines),
         Refusal.READ_OF_OLD_DEFINITION);
+    // Spark refreshes a DataFrame's files, but not its format.
+    refusals.allowIf(
+        !readsByName && !read.definition().format().equals(scene.definition().format()),
+        Refusal.READ_OF_OLD_FORMAT);
     refusals.allowIf(
         !scene.world().isSpark4() && write.api() == Write.Api.SAVE_AS_TABLE && read.isCached(),
         Refusal.SPARK_3_READS_ITS_TARGET);
