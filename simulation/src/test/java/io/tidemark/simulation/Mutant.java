@@ -233,7 +233,11 @@ enum Mutant {
   RETAKEN_VERSION_KEEPS_ITS_RECEIPT(
       "P11", "KeyHistory", "!other.takes() && other.rank() == claim.rank()", "false"),
   RELEASE_OUTLASTS_A_LATE_RECEIPT("P11", "KeyHistory", "&& !undone.contains(claim.id())", ""),
-  WITNESS_OF_A_LOST_RECORD("P4", "LostRecords", "? listed.witness() != null", "? false"),
+  WITNESS_OF_A_LOST_RECORD(
+      "P4",
+      "LostRecords",
+      "? listed.witness() != null || root.hiddenFiles().containsKey(name)",
+      "? false"),
   LOCAL_MARKER_IS_A_WITNESS("P4", "LostRecords", "hasLocalMarker(job, key.root()) ||", ""),
   PARTITION_ASKS_FOR_THE_WITNESS(
       "P3", "LostRecords", ": storage.io().stat(", ": false && storage.io().stat("),

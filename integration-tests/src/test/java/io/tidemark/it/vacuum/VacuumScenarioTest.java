@@ -172,10 +172,15 @@ class VacuumScenarioTest {
     range(spark, 0, 4, 1).write().parquet(dir.location());
     String record = dir.filesNamed("_committed_").get(0);
     String text = dir.read(record);
-    List<String> before = dir.files();
 
     dir.put(record, "");
     dir.ageAll(Duration.ofDays(30));
+    assertThatThrownBy(() -> committedIds(dir))
+        .hasStackTraceContaining(record + ": it is missing or empty");
+    assertThatThrownBy(() -> vacuum(store, dir).execute()).hasMessageContaining(record);
+
+    dir.delete(dir.filesNamed("_witness_").get(0));
+    List<String> before = dir.files();
     assertThat(committedIds(dir)).isEmpty();
     assertThat(vacuum(store, dir).execute().warnings())
         .singleElement()

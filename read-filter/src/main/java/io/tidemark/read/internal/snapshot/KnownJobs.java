@@ -17,11 +17,14 @@ import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** The facts of each job, as successive reads of the markers bring them up to date. */
 final class KnownJobs {
   private final Storage storage;
   private final SortedMap<String, JobFacts> byId = new TreeMap<>();
+
+  private @Nullable Listing lastRead;
 
   KnownJobs(Storage storage) {
     this.storage = storage;
@@ -40,6 +43,7 @@ final class KnownJobs {
    * @param localsSuffice whether a job's local marker spares fetching its record
    */
   NewOutcomes read(Listing listing, boolean localsSuffice) throws IOException {
+    lastRead = listing;
     recallRecords(listing);
     // In the order of their directories, so that a root comes before its partitions.
     List<Marks> marks = listing.marks();
@@ -67,6 +71,11 @@ final class KnownJobs {
                       && job.decisionsByRoot().isEmpty()
                       && job.localsByDirectory().containsKey(marks.directory()));
             });
+  }
+
+  /** Call it once the local markers are read. */
+  void refuseLostRecords() throws IOException {
+    LostRecords.refuse(storage, byId.values(), requireNonNull(lastRead));
   }
 
   private void recallRecords(Listing listing) throws IOException {

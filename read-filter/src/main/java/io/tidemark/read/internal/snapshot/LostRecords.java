@@ -17,7 +17,7 @@ import java.util.Collection;
 final class LostRecords {
   private LostRecords() {}
 
-  /** {@code listing} is the snapshot's own, and the facts hold its local markers. */
+  /** {@code listing} is the last read of the markers. */
   static void refuse(Storage storage, Collection<JobFacts> jobs, Listing listing)
       throws IOException {
     storage
@@ -55,9 +55,12 @@ final class LostRecords {
 
   private static boolean hasWitness(Storage storage, TransactionKey key, Listing listing)
       throws IOException {
+    ListedDirectory root = listing.directory(key.root());
     Marks listed = listing.marks(key.root(), key.id());
-    return listed != null
-        ? listed.witness() != null
-        : storage.io().stat(Locations.child(key.root(), Names.witness(key.id()))).isPresent();
+    String name = Names.witness(key.id());
+    // A listing of markers alone leaves the witness among the hidden files.
+    return root != null && listed != null
+        ? listed.witness() != null || root.hiddenFiles().containsKey(name)
+        : storage.io().stat(Locations.child(key.root(), name)).isPresent();
   }
 }

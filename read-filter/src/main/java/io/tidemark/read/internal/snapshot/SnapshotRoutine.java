@@ -199,7 +199,7 @@ final class SnapshotRoutine {
     if (!confirmUndecided(jobs, listing)) {
       return Retry.UNEXPLAINED_STARTED_MARKER;
     }
-    LostRecords.refuse(storage, jobs.facts().values(), listing);
+    jobs.refuseLostRecords();
     Visibility visibility = new Visibility(jobs.facts(), listing);
     Optional<Findings> findings =
         Findings.of(storage, listing, visibility, jobs.facts(), selection.needsRecords());

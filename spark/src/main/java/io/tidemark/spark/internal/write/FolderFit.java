@@ -15,17 +15,20 @@ import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.catalyst.catalog.ExternalCatalogUtils;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.sources.DataSourceRegister;
+import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -167,8 +170,17 @@ final class FolderFit {
               .formatted(layout.describe(), table, theirs.describe(), file.location()));
     }
     return schemaOf(file)
-        .flatMap(stored -> ColumnTypes.conflict(insert.command().query().schema(), stored))
+        .flatMap(stored -> ColumnTypes.conflict(dataColumns(), stored))
         .map(conflict -> conflict + " in " + file.location());
+  }
+
+  /** Readers take a partition column from the directory's name, whatever a file holds. */
+  private StructType dataColumns() {
+    return new StructType(
+        Stream.of(insert.command().query().schema().fields())
+            .filter(
+                field -> !layout.partitionColumns().contains(field.name().toLowerCase(Locale.ROOT)))
+            .toArray(StructField[]::new));
   }
 
   private Optional<StructType> schemaOf(FileInfo file) {
