@@ -33,10 +33,11 @@ class GrowthTest {
   void theCommitThatRetiresOthersListsNoDataFiles() {
     RequestLog log = tables().vacuumingAppendAmong(SEVERAL_PAGES).vacuuming().median().requests();
 
-    assertThat(log.count(BULK_DELETE)).as("%s", log).isEqualTo(2);
+    assertThat(log.count(BULK_DELETE)).as("_started_, records, witnesses: %s", log).isEqualTo(3);
     assertThat(log.requests())
-        .filteredOn(request -> request.kind() == LIST)
-        .allMatch(request -> request.key().contains("/_"));
+        .filteredOn(request -> request.kind() == LIST && !request.key().contains("/_"))
+        .as("the one page that the schema check takes")
+        .hasSize(1);
   }
 
   @Test

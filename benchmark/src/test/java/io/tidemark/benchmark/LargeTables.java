@@ -50,7 +50,7 @@ final class LargeTables {
               others.addAll(Runs.of(3, () -> append(dir)).all());
               markersIn(dir).forEach(marker -> dir.age(marker, Duration.ofHours(2)));
               Timing timing = append(dir);
-              assertThat(markersIn(dir)).as("its own two, and _SUCCESS").hasSize(3);
+              assertThat(markersIn(dir)).as("its own three, and _SUCCESS").hasSize(4);
               return timing;
             });
     return new Appends(vacuuming, new Runs(others));

@@ -19,13 +19,13 @@ class RequestBudgetTest {
 
   @ParameterizedTest(name = "{0}: at most {1}")
   @CsvSource({
-    "SMALL, 12",
-    "FLAT, 208",
-    "PARTITIONS, 308",
+    "SMALL, 14",
+    "FLAT, 210",
+    "PARTITIONS, 310",
     "DYNAMIC, 90",
     "OVERWRITE, 330",
     "PLAN_PARTITIONS, 10",
-    "CONCURRENT, 200",
+    "CONCURRENT, 272",
     "PLAN_APPENDS, 62"
   })
   void workloadsKeepTheirBudget(Workload workload, int budget) {

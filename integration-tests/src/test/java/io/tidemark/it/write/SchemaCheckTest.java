@@ -13,6 +13,7 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A write by path must leave a directory that can be read as one table. */
@@ -20,8 +21,10 @@ class SchemaCheckTest {
   private final SparkSession spark = Sparks.tidemark();
   private final TestDir dir = TestStore.LOCAL.newDir();
 
-  @Test
-  void otherPartitionColumnsAndFormatsAreRefusedBeforeAnythingIsWritten() {
+  @ParameterizedTest
+  @EnumSource(TestStore.class)
+  void otherPartitionColumnsAndFormatsAreRefusedBeforeAnythingIsWritten(TestStore store) {
+    TestDir dir = store.newDir();
     append("1 AS id, 1 AS p").partitionBy("p").parquet(dir.location());
     List<String> before = dir.files();
 

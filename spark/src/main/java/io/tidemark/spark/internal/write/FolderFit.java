@@ -46,15 +46,20 @@ final class FolderFit {
   private final Storage storage;
   private final RunningInsert insert;
   private final String output;
+
+  /** A file as this write would name it. */
+  private final String example;
+
   private final String table;
   private final FileLayout layout;
 
-  private FolderFit(Storage storage, RunningInsert insert, String output, FileLayout layout) {
+  private FolderFit(Storage storage, RunningInsert insert, String output, String example) {
     this.storage = storage;
     this.insert = insert;
     this.output = output;
     this.table = Locations.anchor(output);
-    this.layout = layout;
+    this.example = example;
+    this.layout = FileLayout.of(example);
   }
 
   /** Empty for a format whose files are not known by their extension. */
@@ -67,12 +72,11 @@ final class FolderFit {
     }
     String format =
         insert.command().fileFormat() instanceof DataSourceRegister named ? named.shortName() : "";
-    FileLayout layout =
-        FileLayout.of(
-            Locations.child(directory, "part." + (format.equals("text") ? "txt" : format)));
-    return layout.format().isEmpty()
+    String example =
+        Locations.child(directory, "part-0." + (format.equals("text") ? "txt" : format));
+    return FileLayout.of(example).format().isEmpty()
         ? Optional.empty()
-        : Optional.of(new FolderFit(storage, insert, output, layout));
+        : Optional.of(new FolderFit(storage, insert, output, example));
   }
 
   /**
@@ -124,6 +128,10 @@ final class FolderFit {
   /** Other directories hold other tables, or no data, and may be of any size. */
   private void listPartitions(String directory, Consumer<FileInfo> consumer) throws IOException {
     if (storage.io().hasFlatListing(directory)) {
+      // A busy table has pages of markers, which sort before the names that usually are there.
+      String usual = Locations.relative(directory, example);
+      String start = usual.contains("=") ? usual.substring(0, usual.indexOf('=') + 1) : "part-";
+      storage.io().listRange(directory, start, consumer);
       storage.io().listPrefix(directory, name -> !name.contains("="), consumer);
       return;
     }
