@@ -236,7 +236,7 @@ enum Mutant {
   WITNESS_OF_A_LOST_RECORD(
       "P4",
       "LostRecords",
-      "? listed.witness() != null || root.hiddenFiles().containsKey(name)",
+      "? (listed.witness() != null || root.hiddenFiles().containsKey(name))",
       "? false"),
   LOCAL_MARKER_IS_A_WITNESS("P4", "LostRecords", "hasLocalMarker(job, key.root()) ||", ""),
   PARTITION_ASKS_FOR_THE_WITNESS(

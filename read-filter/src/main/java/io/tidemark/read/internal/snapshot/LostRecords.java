@@ -59,8 +59,8 @@ final class LostRecords {
     Marks listed = listing.marks(key.root(), key.id());
     String name = Names.witness(key.id());
     // A listing of markers alone leaves the witness among the hidden files.
-    return root != null && listed != null
-        ? listed.witness() != null || root.hiddenFiles().containsKey(name)
+    return (root != null && listed != null)
+        ? (listed.witness() != null || root.hiddenFiles().containsKey(name))
         : storage.io().stat(Locations.child(key.root(), name)).isPresent();
   }
 }
