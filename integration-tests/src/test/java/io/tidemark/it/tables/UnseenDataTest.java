@@ -20,6 +20,7 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 import org.apache.spark.sql.catalyst.catalog.CatalogTablePartition;
+import org.apache.spark.sql.types.StructType;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -135,6 +136,28 @@ class UnseenDataTest {
         "moved to " + elsewhere);
     spark.catalog().clearCache();
     assertThat(Rows.plainIds(elsewhere)).containsExactly(2L);
+  }
+
+  @Test
+  void aCachedReadDoesNotGetAnotherColumnsValuesAfterARedefinition() {
+    spark.sql(
+        "CREATE TABLE %s (id BIGINT, b BIGINT) USING parquet LOCATION '%s'".formatted(t, dir));
+    write("parquet", "SELECT 1L AS id, 2L AS a, 3L AS b");
+    Dataset<Row> cached = cache(spark.table(t));
+    // As another application would, so that this one's cache stays.
+    spark
+        .sharedState()
+        .externalCatalog()
+        .alterTable(
+            CaseClasses.copy(
+                Catalogs.entry(spark, t),
+                "schema",
+                StructType.fromDDL("id BIGINT, a BIGINT, b BIGINT")));
+    spark.catalog().refreshByPath(dir.location());
+
+    Throwable failure = catchThrowable(() -> cached.select("b").first());
+    spark.catalog().clearCache();
+    assertThat(failure).hasStackTraceContaining("has been replaced or redefined");
   }
 
   @Test

@@ -9,6 +9,7 @@ public enum Refusal {
   CONFLICT("CommitFailedException"),
   READ_OF_OLD_DEFINITION("has been (replaced|redefined)|another definition"),
   READ_OF_OLD_FORMAT("Malformed ORC file|is not a Parquet file"),
+  READ_OF_OLD_PARTITIONS("AssertionError: assertion failed$"),
   GAVE_WAY("gave way to"),
   KEY_HAS_SERVED("has served a write"),
   KEY_OF_ANOTHER_BATCH("to skip it would drop rows"),

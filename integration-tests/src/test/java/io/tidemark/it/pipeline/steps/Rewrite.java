@@ -139,12 +139,18 @@ final class Rewrite implements Step {
     refusals.allowIf(
         !read.definition().equals(scene.definition()) || since.stream().anyMatch(Commit::redefines),
         Refusal.READ_OF_OLD_DEFINITION);
-    // Spark refreshes a DataFrame's files, but not its format.
+    // Spark refreshes a DataFrame's files, but not its format or its partition columns.
     refusals.allowIf(
         !readsByName && !read.definition().format().equals(scene.definition().format()),
         Refusal.READ_OF_OLD_FORMAT);
     refusals.allowIf(
-        !scene.world().isSpark4() && write.api() == Write.Api.SAVE_AS_TABLE && read.isCached(),
+        !readsByName && read.definition().isPartitioned() != scene.definition().isPartitioned(),
+        Refusal.READ_OF_OLD_PARTITIONS);
+    refusals.allowIf(
+        !scene.world().isSpark4()
+            && write.api() == Write.Api.SAVE_AS_TABLE
+            && (read.isCached()
+                || !scene.application().session().sharedState().cacheManager().isEmpty()),
         Refusal.SPARK_3_READS_ITS_TARGET);
   }
 

@@ -59,7 +59,7 @@ final class CurrentTables implements UnaryOperator<LogicalPlan> {
 
   private LogicalPlan update(LogicalPlan node) {
     // By the alias, since rules pass over a relation that an earlier query has analyzed.
-    if (node instanceof SubqueryAlias alias) {
+    if (node instanceof SubqueryAlias alias && hasLookedUpAName()) {
       return newer(alias.child())
           .map(relation -> CaseClasses.copyNode(node, Map.of("child", relation)))
           .orElse(node);
@@ -85,6 +85,14 @@ final class CurrentTables implements UnaryOperator<LogicalPlan> {
           .forEach(name -> current((TableIdentifier) name));
     }
     return recovered(node).orElse(node);
+  }
+
+  /**
+   * False while Spark plans a cached query anew. It maps that plan's columns to the old ones by
+   * their position, so another definition would give one column's values for another's.
+   */
+  private static boolean hasLookedUpAName() {
+    return !AnalysisContext.get().relationCache().isEmpty();
   }
 
   /** What to resolve in place of a relation whose table has another layout by now. */

@@ -84,6 +84,10 @@ public final class SnapshotCatalogFileIndex extends CatalogFileIndex {
         Scala.list(
             ExternalCatalogUtils.listPartitionsByFilter(
                 state.conf(), state.catalog(), table(), filters))) {
+      // Spark plans a stale cached query after a write, which must not fail for it. Its scan does.
+      if (!table().partitionColumnNames().forall(partition.spec()::contains)) {
+        continue;
+      }
       Path directory = snapshot.qualify(new Path(partition.location()));
       partitions.add(new PartitionPath(partition.toRow(partitionSchema(), timeZone), directory));
     }
