@@ -40,7 +40,7 @@ class WriteTest {
     RequestLog log =
         dir.requestsOf(() -> rows.write().mode("append").format(format).save(dir.location()));
 
-    assertThat(log.requests().stream().filter(request -> request.key().contains("part-")))
+    assertThat(log.requests().stream().filter(request -> request.key().contains("-tid-")))
         .hasSize(2)
         .allMatch(request -> request.kind() == PUT);
     Dataset<Row> read =
