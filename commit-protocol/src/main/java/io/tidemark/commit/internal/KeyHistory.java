@@ -51,6 +51,11 @@ record KeyHistory(List<Claim> claims) {
     return claims.stream().filter(claim -> !claim.takes() && !isReleased(claim.undoes()));
   }
 
+  /** Whether the commit has taken the key, even if it no longer holds it. */
+  boolean mentions(String id) {
+    return claims.stream().anyMatch(claim -> claim.id().equals(id) || claim.undoes().equals(id));
+  }
+
   private boolean isReleased(String id) {
     return claims.stream()
         .anyMatch(claim -> claim.id().equals(Names.NO_JOB) && claim.undoes().equals(id));

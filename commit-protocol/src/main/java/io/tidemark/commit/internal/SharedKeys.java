@@ -82,14 +82,14 @@ public final class SharedKeys {
       throws IOException {
     Map<String, Served> byRoot = new HashMap<>(use(conf, key).map(USED::get).orElse(Map.of()));
     byRoot.values().removeIf(served -> served.rank() != key.rank());
-    return !byRoot.isEmpty()
-        && new Keys(storage, output, key)
-            .holder()
-            .filter(
-                holder ->
-                    byRoot.containsKey(Locations.anchor(output))
-                        || byRoot.containsValue(new Served(key.rank(), holder.id())))
-            .isPresent();
+    if (byRoot.isEmpty()) {
+      return false;
+    }
+    // The commit that it served may have been reverted since, and the key taken by another.
+    KeyHistory history = new Keys(storage, output, key).history();
+    return history.holderFor(key).isPresent()
+        && (byRoot.containsKey(Locations.anchor(output))
+            || byRoot.values().stream().map(Served::holder).anyMatch(history::mentions));
   }
 
   /** An RDD job's own configuration may have set another key since the application's was noted. */
