@@ -2,6 +2,7 @@ package io.tidemark.simulation;
 
 import io.tidemark.commit.internal.DirectoryMarks;
 import io.tidemark.commit.internal.JobSpec;
+import io.tidemark.commit.internal.Publishing;
 import io.tidemark.commit.internal.TaskWriter;
 import io.tidemark.commit.internal.WrittenFiles;
 import java.io.ByteArrayOutputStream;
@@ -65,7 +66,7 @@ final class Attempt {
 
   private void write(String file) throws IOException {
     files.add(file);
-    if (writer.publishesAtCommit()) {
+    if (writer.publishing(Store.parent(file)) != Publishing.AT_WRITE) {
       OutputStream stream =
           writer.create(
               file, false, at -> process.storage.io().newOutputFile(at).createOrOverwrite());

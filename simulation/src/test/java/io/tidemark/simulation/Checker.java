@@ -42,6 +42,7 @@ final class Checker {
   /** Starts again from files that were put in place, or moved, by hand. */
   void restart(Collection<String> liveFiles) {
     history = new History(liveFiles);
+    publishing.restart();
     retainedUntilMs.clear();
     rewrites.restart();
   }
@@ -143,7 +144,9 @@ final class Checker {
         keepBackup(location);
       }
     }
-    if (location.contains("_data_")) {
+    if (location.endsWith("/_SUCCESS")) {
+      publishing.flagTaken(deleter, location);
+    } else if (location.contains("_data_")) {
       publishing.deleted(deleter, location);
     } else if (!Store.isData(location)) {
       beforeMarkerDelete(deleter, location);

@@ -17,6 +17,7 @@ import io.tidemark.core.internal.Settings;
 import io.tidemark.core.internal.TransactionKey;
 import io.tidemark.core.internal.marker.Label;
 import io.tidemark.core.internal.marker.Mode;
+import io.tidemark.core.internal.marker.Publish;
 import io.tidemark.core.internal.marker.WriteKey;
 import io.tidemark.simulation.Attempt.Ending;
 import io.tidemark.simulation.SimulatedProcess.Role;
@@ -37,7 +38,7 @@ final class Driver {
   private final List<Attempt.Executor> executors = new ArrayList<>();
   private final List<Attempt> attempts = new ArrayList<>();
   private final List<Intent> intents = new ArrayList<>();
-  private final boolean publishesAtCommit;
+  private final Publish publish;
   private JobPlan plan;
   private Preparation.Basis basis;
   private JobSpec spec;
@@ -54,7 +55,10 @@ final class Driver {
     this.shape = shape;
     this.plan = plan;
     process = new SimulatedProcess(world, Role.DRIVER, "job " + plan.id());
-    publishesAtCommit = dice.percent(world.publishPercent);
+    publish =
+        !dice.percent(world.publishPercent)
+            ? Publish.WRITE
+            : world.store.canHideFiles && dice.percent(30) ? Publish.COMMIT : Publish.AUTO;
     Duration retention = Duration.ofMillis(plan.retainMs());
     settings =
         new Settings(retention, plan.autoVacuum(), Duration.ofHours(1), true, world.writesFlags);
@@ -81,6 +85,7 @@ final class Driver {
             run();
           }
           intents.forEach(intent -> intent.hasDriverReturned = true);
+          intents.forEach(intent -> intent.isCleanedUp = isUndisturbed());
         });
   }
 
@@ -145,10 +150,7 @@ final class Driver {
     return WriteJob.begin(
         context(),
         new JobRequest(
-            plan.output(),
-            plan.id(),
-            prepared.operation(),
-            plan.label().publishingAtCommit(publishesAtCommit)),
+            plan.output(), plan.id(), prepared.operation(), plan.label().withPublish(publish)),
         this::stop);
   }
 
@@ -166,6 +168,11 @@ final class Driver {
     Intent intent = intentFor(target.root);
     intent.output = target.root;
     intent.reverts = target;
+    if (publish == Publish.AUTO
+        && world.store.isObjectStore
+        && !target.outcome.removed().isEmpty()) {
+      intent.publish = Publish.WRITE; // The server makes its copies.
+    }
     intent.key = target.files.isEmpty() ? new WriteKey(target.id, WriteKey.UNORDERED, "") : null;
     intent.keyOutput = target.root;
     if (target.reverts != null && target.reverts.key != null) {
@@ -176,8 +183,7 @@ final class Driver {
     try {
       Reversal reversal = Reversal.of(process.storage, target.root, target.id);
       JobRequest request =
-          reversal.request(
-              plan.id(), Label.NONE.publishingAtCommit(publishesAtCommit), CatalogStep.NONE);
+          reversal.request(plan.id(), Label.NONE.withPublish(publish), CatalogStep.NONE);
       process.step(4);
       commit(() -> reversal.run(context(), request), List.of(), new ArrayList<>());
     } catch (IOException e) {
@@ -267,7 +273,7 @@ final class Driver {
     intent.key = plan.key();
     intent.keyOutput = plan.output();
     intent.begunAfter = world.checker.now().commits();
-    intent.publishesAtCommit = publishesAtCommit;
+    intent.publish = world.store.canHideFiles ? publish : Publish.WRITE;
     intents.add(intent);
     world.checker.expect(intent);
     return intent;

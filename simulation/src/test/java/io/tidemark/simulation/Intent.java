@@ -1,5 +1,6 @@
 package io.tidemark.simulation;
 
+import io.tidemark.core.internal.marker.Publish;
 import io.tidemark.core.internal.marker.WriteKey;
 import java.util.ArrayList;
 import java.util.List;
@@ -52,7 +53,12 @@ final class Intent {
   /** Whether its files were deleted by hand when it was too late for it to notice. */
   boolean lostFilesWhileCommitting;
 
-  boolean publishesAtCommit;
+  /** What it asked for, or {@code WRITE} where its files cannot be hidden. */
+  Publish publish;
+
+  /** Whether its driver has returned without a fault, or a vacuum has found that it is gone. */
+  boolean isCleanedUp;
+
   boolean wasAbortedBeforeItsCommit;
   boolean isAbortedByOthers;
   boolean isReportedFailed;
@@ -122,6 +128,10 @@ final class Intent {
   void beat(long nowMs) {
     longestSilenceMs = longestSilenceMs(nowMs);
     lastBeatMs = nowMs;
+  }
+
+  long silenceMs(long nowMs) {
+    return nowMs - lastBeatMs;
   }
 
   long longestSilenceMs(long nowMs) {

@@ -277,17 +277,24 @@ enum Mutant {
   WRITE_UNDER_A_HIDDEN_NAME(
       "P12", "TaskWriter", "opener.open(whileWritten(location))", "opener.open(location)"),
   PUBLISH_BEFORE_THE_RECORD(
-      "P4",
-      "Publication",
-      "storage.parallel().forEach(files.locations(), file -> publish(way, file));",
-      ""),
+      "P4", "Publication", "storage.parallel().forEach(files.locations(), this::publish);", ""),
   ABORTED_JOB_SHOWS_NOTHING("P12", "Publication", "Rivals.checkNotAborted(storage, job);", ""),
-  PAUSED_DRIVER_SHOWS_NOTHING("P1", "Publication", "isOutOfTouch.getAsBoolean()", "false"),
+  PAUSED_DRIVER_SHOWS_NOTHING("P1", "Publication", "heartbeat.isOutOfTouch()", "false"),
+  ABORT_STOPS_THE_PUBLICATION("P14", "Publication", "heartbeat.checkNotStopped();", ""),
+  HIDE_BY_DEFAULT(
+      "P14", "Publishing", "!job.publish().mayHideFiles()", "job.publish() != Publish.COMMIT"),
+  VACUUM_ENDS_A_CRASHED_COMMIT("P14", "JobPlanner", "planUncommitted(Reason.UNCOMMITTED);", ""),
+  HIDING_IS_NOT_REQUIRED("P8", "Publishing", "job.publish() == Publish.COMMIT", "true"),
+  FLAG_STAYS_UNTIL_THE_COMMIT("P14", "WriteJob", "= hidesFiles &&", "= false &&"),
+  HOLD_THE_FLAG_AT_THE_COMMIT("P9", "WriteJob", "if (holdsFlagsAtCommit) {", "if (false) {"),
+  HOLD_A_PARTITIONS_FLAG_AT_THE_COMMIT(
+      "P9", "WriteJob", "OldFlags.holdIn(storage, spec, main.writtenDirectories());", ""),
   MARK_AGAIN_BEFORE_PUBLISHING(
       "P1", "Publication", "each -> marks.confirm(storage, job, each)", "each -> {}"),
   PUBLISHING_MAY_BE_REPEATED(
       "P8", "Publication", "if (storage.io().stat(file).isEmpty())", "if (true)"),
-  JOB_CANCELS_ITS_UPLOADS("P9", "BestEffort", "!job.label().publishesAtCommit() ||", "true ||"),
+  JOB_CANCELS_ITS_UPLOADS(
+      "P9", "BestEffort", "!job.label().publish().mayHideFiles() ||", "true ||"),
   VACUUM_CANCELS_UPLOADS("P9", "JobPlanner", "deletes.cancel(item.uploads(), reason);", ""),
   CANCEL_ONLY_AFTER_THE_ABORT(
       "P12",

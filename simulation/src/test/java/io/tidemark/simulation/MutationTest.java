@@ -30,7 +30,8 @@ class MutationTest {
           Mutant.CAUTIOUS_VACUUM_WAITS,
           Mutant.SPARE_LATE_APPENDS,
           Mutant.OBEY_THE_RECEIPT,
-          Mutant.WRITE_UNDER_A_HIDDEN_NAME);
+          Mutant.WRITE_UNDER_A_HIDDEN_NAME,
+          Mutant.HIDE_BY_DEFAULT);
 
   /** Random schedules reach these too rarely, or never. Their scripted tests catch them. */
   private static final Set<Mutant> SCRIPTED_ONLY =
@@ -93,6 +94,7 @@ class MutationTest {
           Mutant.CLAIM_KEEPS_THE_RECORD,
           Mutant.LOOK_AGAIN_FOR_THE_RECEIPT,
           Mutant.PAUSED_DRIVER_SHOWS_NOTHING,
+          Mutant.ABORT_STOPS_THE_PUBLICATION,
           Mutant.MARK_AGAIN_BEFORE_PUBLISHING);
 
   @Test

@@ -17,11 +17,13 @@ import io.tidemark.core.internal.ForwardingFileIO;
 import io.tidemark.core.internal.Settings;
 import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.marker.Label;
+import io.tidemark.core.internal.marker.Publish;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 
 /** The rules of publishing at the commit that random schedules reach too rarely. */
@@ -46,6 +48,23 @@ class PublishingRulesTest {
   }
 
   @Test
+  void abortStopsThePublication() throws IOException {
+    SimulatedProcess.Script commit = written("t/p=1", "t/p=2", "t/p=3");
+    AtomicInteger completed = new AtomicInteger();
+    afterCompleting =
+        () -> {
+          completed.incrementAndGet();
+          stage.vacuumRetainingNothing("t");
+          stage.clock.tick();
+        };
+
+    assertThatThrownBy(commit::run).isInstanceOf(CommitFailedException.class);
+
+    assertThat(completed).hasValue(1);
+    assertThat(stage.dataFiles()).isEmpty();
+  }
+
+  @Test
   void markAgainBeforePublishing() throws IOException {
     SimulatedProcess.Script commit = written("t/p=1");
     stage.remove("t/p=1");
@@ -66,7 +85,7 @@ class PublishingRulesTest {
         WriteJob.begin(
             new WriteContext(storage, Settings.DEFAULTS, List.of()),
             new JobRequest(
-                at("t"), "1", new Operation.Append(), Label.NONE.publishingAtCommit(true)),
+                at("t"), "1", new Operation.Append(), Label.NONE.withPublish(Publish.AUTO)),
             reason -> {});
     WrittenFiles files = new WrittenFiles();
     TaskWriter task = new TaskWriter(storage, job.spec(), "0", new DirectoryMarks());

@@ -84,7 +84,7 @@ final class Schedule {
     }
     world.writesFlags = dice.percent(30);
     world.takesShortcuts = dice.percent(50);
-    world.publishPercent = dice.oneOf(0, 0, 0, 50, 100);
+    world.publishPercent = dice.oneOf(0, 0, 50, 100, 100);
     hand.populate(dice.percent(12));
     runPast();
     if (jobs > 0 && dice.percent(35)) {

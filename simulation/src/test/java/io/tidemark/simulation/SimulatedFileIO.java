@@ -251,18 +251,22 @@ final class SimulatedFileIO implements FileIO {
 
   @Override
   public Optional<Uploads> uploads(String directory) {
-    return store.isObjectStore
+    return store.isObjectStore && store.canHideFiles
         ? Optional.of(new SimulatedUploads(process, connection, this::put))
         : Optional.empty();
   }
 
   @Override
   public boolean hasCheapRename(String directory) {
-    return !store.isObjectStore;
+    return !store.isObjectStore && store.canHideFiles;
   }
 
   @Override
   public void rename(String file, String location) throws IOException {
+    if (!hasCheapRename(Store.parent(file))) {
+      process.world.fail(
+          "P14: %s renamed %s, on a store that has no rename".formatted(process, file));
+    }
     if (!connection.write(
         "RENAME",
         location,

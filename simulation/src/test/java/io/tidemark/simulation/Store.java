@@ -25,6 +25,9 @@ final class Store {
   /** Whether only some clients use it. */
   final boolean hasMixedClients;
 
+  /** Whether it has unfinished uploads or, as a file system, a rename. */
+  final boolean canHideFiles;
+
   final int pageSize;
   final int deleteBatchSize;
 
@@ -49,16 +52,18 @@ final class Store {
     statsWholeSeconds = isObjectStore && dice.percent(50);
     listsWholeSeconds = statsWholeSeconds && dice.percent(50);
     hasMixedClients = isObjectStore && hasAtomicPut && dice.percent(40);
+    canHideFiles = dice.percent(85);
   }
 
   @Override
   public String toString() {
-    return isObjectStore
-        ? "an object store with pages of "
-            + pageSize
-            + (hasAtomicPut ? "" : ", no atomic put")
-            + (hasMixedClients ? ", mixed clients" : "")
-        : "a file system";
+    return (isObjectStore
+            ? "an object store with pages of "
+                + pageSize
+                + (hasAtomicPut ? "" : ", no atomic put")
+                + (hasMixedClients ? ", mixed clients" : "")
+            : "a file system")
+        + (canHideFiles ? "" : ", which cannot hide files");
   }
 
   /** Grows with every change. */

@@ -75,6 +75,7 @@ final class Visitors {
   void readAtOnce(Query query) {
     world.count(Event.INSTANT_READ);
     observer.launch(() -> read(observer, query)).join();
+    world.checker.publishing.checkPlainRead();
     if (world.savedStates != null && savedChanges != world.store.changes()) {
       savedChanges = world.store.changes();
       observer.launch(() -> world.savedStates.save(world.store, observer.storage)).join();
@@ -83,7 +84,10 @@ final class Visitors {
 
   void vacuumAtOnce() {
     if (world.store.stat(Store.TOP).isPresent()) {
+      List<Intent> gone = world.checker.publishing.jobsLongGone();
       observer.launch(() -> vacuum(observer, Store.TOP)).join();
+      gone.forEach(intent -> intent.isCleanedUp = true);
+      world.checker.publishing.checkPlainRead();
     }
   }
 

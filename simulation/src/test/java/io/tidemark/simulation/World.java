@@ -48,7 +48,7 @@ final class World {
   /** Null unless states are being saved. */
   SavedStates savedStates;
 
-  /** How many of a hundred jobs publish at their commit. */
+  /** How many of a hundred jobs hide their files until their commit, if the store can. */
   int publishPercent;
 
   /** Whether a directory was copied or moved in a way that gave its files new times. */
@@ -129,6 +129,10 @@ final class World {
     if (!inFlight.isEmpty() && dice.percent(15)) {
       dice.pick(inFlight).land();
     }
+  }
+
+  boolean hasWritesInFlight() {
+    return !inFlight.isEmpty();
   }
 
   void landAllWrites() {

@@ -69,7 +69,7 @@ final class BestEffort {
    */
   boolean cancelUploads(Collection<Upload> known) {
     Deleter deleter = new Deleter(storage);
-    return !job.label().publishesAtCommit()
+    return !job.label().publish().mayHideFiles()
         || attempt(
             "cancel its unfinished uploads",
             () -> {

@@ -32,7 +32,7 @@ final class Heartbeat {
   private volatile Stopwatch sinceLastBeat;
   private volatile long longestSilenceMs;
   private volatile @Nullable Stopwatch sinceLongSilence;
-  private volatile boolean isOver;
+  private volatile @Nullable String stoppedBecause;
 
   /** When a task wrote the marker, by the store's clock, once a beat has asked. */
   private long adoptedMs = -1;
@@ -74,6 +74,14 @@ final class Heartbeat {
     return sinceLastBeat.hasReached(OUT_OF_TOUCH) || longestSilenceMs >= OUT_OF_TOUCH.toMillis();
   }
 
+  /** Throws if a beat has found that the job can no longer commit. */
+  void checkNotStopped() throws CannotCommit {
+    String reason = stoppedBecause;
+    if (reason != null) {
+      throw new CannotCommit(reason);
+    }
+  }
+
   /** Stops the beats. A marker that is older than this transaction object gets its first now. */
   void stopBeforeCommit() {
     stop();
@@ -83,14 +91,14 @@ final class Heartbeat {
   }
 
   private void beat() {
-    if (isOver) {
+    if (stoppedBecause != null) {
       return;
     }
     try {
       Stopwatch sinceThisBeat = storage.stopwatch();
       Optional<String> stop = reasonToStop();
       if (stop.isPresent()) {
-        isOver = true;
+        stoppedBecause = stop.get();
         onStopped.accept(stop.get());
         return;
       }

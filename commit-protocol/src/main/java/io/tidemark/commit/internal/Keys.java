@@ -161,7 +161,7 @@ public final class Keys {
 
     JobSpec failed =
         new JobSpec(new TransactionKey(root, other.id()), job.output(), record.mode(), 0)
-            .labelled(Label.NONE.publishingAtCommit(job.label().publishesAtCommit()));
+            .labelled(Label.NONE.withPublish(job.label().publish()));
     // Nothing says where it wrote, so it is looked for as an overwrite's files are.
     if (new AfterAbort(storage, failed)
         .run(new Operation.Overwrite(List.of(job.output())), new WrittenFiles())) {

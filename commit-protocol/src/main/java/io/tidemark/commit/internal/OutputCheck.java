@@ -35,8 +35,7 @@ final class OutputCheck {
 
   static void ofAppend(Storage storage, JobSpec job, WrittenFiles written, Stopwatch age)
       throws IOException {
-    if (job.label().publishesAtCommit()
-        || (!age.hasReached(QUICK_JOB) && !Locations.isDiskOrHdfs(job.root()))) {
+    if (!age.hasReached(QUICK_JOB) && !Locations.isDiskOrHdfs(job.root())) {
       return;
     }
     WrittenFiles unseen = new WrittenFiles();
@@ -62,19 +61,17 @@ final class OutputCheck {
     require(storage, unseen.locations(), written);
   }
 
-  /** An overwrite has listed its directories already. */
-  static void ofOverwrite(Storage storage, JobSpec job, View view, WrittenFiles written)
-      throws IOException {
-    // Without its marker, the job's own file would pass for one to replace.
+  /** Without its marker, a job's own file would pass for one to replace. */
+  static void requireMarked(View view, WrittenFiles written) throws CannotCommit {
     List<String> unmarked = written.locationsWhere(file -> view.file(file).isPresent());
     if (!unmarked.isEmpty()) {
       throw new CannotCommit(
           Locations.parent(unmarked.get(0)) + " was deleted or moved while it committed");
     }
+  }
 
-    if (job.label().publishesAtCommit()) {
-      return;
-    }
+  /** An overwrite has listed its directories already. */
+  static void ofOverwrite(Storage storage, View view, WrittenFiles written) throws IOException {
     require(storage, written.locationsWhere(file -> view.listing().file(file) == null), written);
   }
 

@@ -1,9 +1,9 @@
 package io.tidemark.commit.internal;
 
+import io.tidemark.core.internal.Settings;
 import io.tidemark.core.internal.Storage;
 import java.io.FileNotFoundException;
 import java.io.IOException;
-import java.util.function.BooleanSupplier;
 
 /**
  * Brings a job's files into sight just before its record, if it has kept them out of sight. The
@@ -13,20 +13,28 @@ final class Publication {
   private final Storage storage;
   private final JobSpec job;
   private final WrittenFiles files;
-  private final BooleanSupplier isOutOfTouch;
+  private final Heartbeat heartbeat;
+  private final Publishing way;
   private boolean isDone;
 
-  Publication(Storage storage, JobSpec job, WrittenFiles files, BooleanSupplier isOutOfTouch) {
+  Publication(Storage storage, JobSpec job, WrittenFiles files, Heartbeat heartbeat)
+      throws IOException {
     this.storage = storage;
     this.job = job;
     this.files = files;
-    this.isOutOfTouch = isOutOfTouch;
-    this.isDone = !job.label().publishesAtCommit() || files.directories().isEmpty();
+    this.heartbeat = heartbeat;
+    // An executor's file system may be set up otherwise than the driver's.
+    this.way =
+        files.hasUploads() ? Publishing.BY_UPLOAD : Publishing.of(storage, job.label(), job.root());
+  }
+
+  boolean isNeeded() {
+    return way != Publishing.AT_WRITE && !files.directories().isEmpty();
   }
 
   /** Does nothing the second time. */
   void run() throws IOException {
-    if (isDone) {
+    if (isDone || !isNeeded()) {
       return;
     }
     isDone = true;
@@ -34,15 +42,15 @@ final class Publication {
     // Deleting a directory takes its marker, and leaves its uploads.
     DirectoryMarks marks = new DirectoryMarks();
     storage.parallel().forEach(files.directories(), each -> marks.confirm(storage, job, each));
-    Publishing way = Publishing.of(storage, job, job.root());
-    storage.parallel().forEach(files.locations(), file -> publish(way, file));
+    storage.parallel().forEach(files.locations(), this::publish);
   }
 
-  private void publish(Publishing way, String file) throws IOException {
+  private void publish(String file) throws IOException {
     // The markers of a job that was taken for dead may be retired by now.
-    if (isOutOfTouch.getAsBoolean()) {
+    if (heartbeat.isOutOfTouch()) {
       throw new CannotCommit(Transaction.SILENT);
     }
+    heartbeat.checkNotStopped();
     try {
       if (way == Publishing.BY_UPLOAD) {
         storage
@@ -54,15 +62,15 @@ final class Publication {
         storage.io().rename(way.whileWritten(file), file);
       }
     } catch (FileNotFoundException gone) {
-      // The store's client may have repeated a request that had taken effect.
+      // The store's client may have repeated a request that had taken effect, or a task had to
+      // write this file in place.
       if (storage.io().stat(file).isEmpty()) {
         throw new CannotCommit(
-            "%s was %s while it ran, and some of its files are missing"
-                .formatted(
-                    way.whileWritten(file),
-                    way == Publishing.BY_UPLOAD
-                        ? "an upload that was cancelled"
-                        : "deleted or moved"));
+            way == Publishing.BY_UPLOAD
+                ? "some of its files are missing: the upload of %s was cancelled while it ran, as by a lifecycle rule, by MinIO's expiry of stale uploads, or by a job with S3A's magic committer at or above that directory; stop that, or set %s=write"
+                    .formatted(file, Settings.PUBLISH)
+                : "some of its files were deleted or moved while it ran, and are missing, such as "
+                    + file);
       }
     }
   }

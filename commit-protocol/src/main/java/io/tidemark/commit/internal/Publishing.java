@@ -5,8 +5,12 @@ import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Settings;
 import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.Text;
+import io.tidemark.core.internal.marker.Label;
 import io.tidemark.core.internal.marker.Names;
+import io.tidemark.core.internal.marker.Publish;
 import java.io.IOException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** When a job's data files come into sight, and by what means. */
 public enum Publishing {
@@ -17,9 +21,11 @@ public enum Publishing {
   /** Tasks write under hidden names, and the driver renames. */
   BY_RENAME;
 
-  /** Throws if the directory's store cannot do what the job asks. */
-  public static Publishing of(Storage storage, JobSpec job, String directory) throws IOException {
-    if (!job.label().publishesAtCommit()) {
+  private static final Logger LOG = LoggerFactory.getLogger(Publishing.class);
+
+  /** Throws if the job must hide its files, and the directory's store cannot. */
+  public static Publishing of(Storage storage, Label job, String directory) throws IOException {
+    if (!job.publish().mayHideFiles()) {
       return AT_WRITE;
     }
     if (storage.io().uploads(directory).filter(Uploads::canStart).isPresent()) {
@@ -28,11 +34,44 @@ public enum Publishing {
     if (storage.io().hasCheapRename(directory)) {
       return BY_RENAME;
     }
-    throw new IOException(
-        Text.printable(
-            ("%1$s=commit needs unfinished uploads (S3A, with fs.s3a.multipart.uploads.enabled and without client-side encryption) or a cheap rename (disk, HDFS,"
-                    + " ABFS with a hierarchical namespace), and %2$s has neither at %3$s. Set %1$s=write.")
-                .formatted(Settings.PUBLISH, storage.ioClass().getSimpleName(), directory)));
+    if (job.publish() == Publish.COMMIT) {
+      throw new IOException(
+          Text.printable(
+              "%1$s=commit cannot hide files: %2$s. Unset %1$s."
+                  .formatted(Settings.PUBLISH, whyNot(storage, directory))));
+    }
+    return AT_WRITE;
+  }
+
+  /** As {@link #of}, for a job's first use of a root. */
+  static Publishing choose(Storage storage, Label job, String directory) throws IOException {
+    Publishing way = of(storage, job, directory);
+    if (way == AT_WRITE && job.publish() == Publish.AUTO) {
+      warnOfWritingInPlace(whyNot(storage, directory));
+    }
+    return way;
+  }
+
+  /** For a job whose way of writing would break if its files were hidden by default. */
+  public static Label inPlaceUnlessAsked(Label job, String because) {
+    if (job.publish() != Publish.AUTO) {
+      return job;
+    }
+    warnOfWritingInPlace(because);
+    return job.withPublish(Publish.WRITE);
+  }
+
+  public static void warnOfWritingInPlace(String because) {
+    Text.warnOnce(
+        LOG,
+        "Files are written in place, since %s. Readers without Tidemark can see those of a job that is running or has crashed. Set %s=write to accept that without this warning."
+            .formatted(because, Settings.PUBLISH));
+  }
+
+  private static String whyNot(Storage storage, String directory) {
+    return ("%s has neither unfinished uploads (S3A, with fs.s3a.multipart.uploads.enabled and without client-side encryption) nor a cheap rename (disk, HDFS,"
+            + " ABFS with a hierarchical namespace, GCS with fs.gs.operation.move.enable) on %s")
+        .formatted(storage.ioClass().getSimpleName(), Locations.top(directory));
   }
 
   /** Where a task puts the bytes of the file at a location. */

@@ -85,7 +85,10 @@ record Replacement(
               .filter(each -> scope.contains(each.location()))
               .toList();
       requireRevertible(view, job.label().reverts());
-      OutputCheck.ofOverwrite(storage, job, view, written);
+      OutputCheck.requireMarked(view, written);
+      if (!publication.isNeeded()) {
+        OutputCheck.ofOverwrite(storage, view, written);
+      }
       checkReplaceable(storage, view, listed, scope.tops());
       Map<String, List<RemovedFile>> removed =
           SeenFiles.in(

@@ -18,6 +18,7 @@ import io.tidemark.core.internal.marker.Entry;
 import io.tidemark.core.internal.marker.Label;
 import io.tidemark.core.internal.marker.Mode;
 import io.tidemark.core.internal.marker.Names;
+import io.tidemark.core.internal.marker.Publish;
 import io.tidemark.core.internal.marker.RemovedFile;
 import io.tidemark.core.internal.marker.WriteKey;
 import io.tidemark.read.internal.snapshot.Replaced;
@@ -197,8 +198,23 @@ public final class Reversal {
         root(),
         newId,
         new Operation.Swap(view, List.copyOf(toRemove), directoriesOf(target)),
-        label.reverting(id(), target.record().label().key()).withKey(key().orElse(null)),
+        copyingOnTheServer(label)
+            .reverting(id(), target.record().label().key())
+            .withKey(key().orElse(null)),
         catalog);
+  }
+
+  /**
+   * A server's copy shows at once, but to hide one would take its bytes through this process.
+   * Little is lost: the commit follows at once, and readers without Tidemark see the retained
+   * originals anyway.
+   */
+  private Label copyingOnTheServer(Label label) throws IOException {
+    return label.publish() == Publish.AUTO
+            && !toRestore.isEmpty()
+            && Publishing.of(storage, label, root()) == Publishing.BY_UPLOAD
+        ? label.withPublish(Publish.WRITE)
+        : label;
   }
 
   /** Returns false if another revert of the same commit came first. */
@@ -224,7 +240,7 @@ public final class Reversal {
     String name = Names.retagged(file.name(), Names.rewritten(writer.tag(directory)));
     String location = Locations.child(directory, name);
     try {
-      if (writer.publishesAtCommit()) {
+      if (writer.publishing(directory) != Publishing.AT_WRITE) {
         copyOutOfSight(file, location, writer);
       } else {
         writer.reserveForRows(location);

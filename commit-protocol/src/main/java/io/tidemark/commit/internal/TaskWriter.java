@@ -7,9 +7,12 @@ import io.tidemark.core.Uploads;
 import io.tidemark.core.Uploads.Upload;
 import io.tidemark.core.internal.Environment;
 import io.tidemark.core.internal.Locations;
+import io.tidemark.core.internal.Settings;
 import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.Text;
+import io.tidemark.core.internal.marker.Mode;
 import io.tidemark.core.internal.marker.Names;
+import io.tidemark.core.internal.marker.Publish;
 import io.tidemark.vacuum.Result.Reason;
 import io.tidemark.vacuum.internal.delete.DeletePlan;
 import io.tidemark.vacuum.internal.delete.DeleteSequence;
@@ -24,6 +27,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
@@ -45,6 +49,10 @@ public final class TaskWriter {
   private final Map<String, Long> sizes = new ConcurrentSkipListMap<>();
   private final Map<String, Upload> uploads = new ConcurrentHashMap<>();
   private final Set<String> withRows = ConcurrentHashMap.newKeySet();
+
+  /** The files that are at their final place, however the job publishes. */
+  private final Set<String> inPlace = ConcurrentHashMap.newKeySet();
+
   private final JobWatch watch;
   private final Map<String, JobWatch> watchesOutsideByRoot = new ConcurrentHashMap<>();
 
@@ -73,21 +81,50 @@ public final class TaskWriter {
     return name.contains(uuid);
   }
 
-  /** If so, each file must go through {@link #create}. */
-  public boolean publishesAtCommit() {
-    return job.label().publishesAtCommit();
+  /** How the files that go through {@link #create} come into sight. All others do at once. */
+  public Publishing publishing(String directory) throws IOException {
+    return Publishing.of(storage, job.label(), directory);
   }
 
   /**
-   * Where the bytes of one of this attempt's files are until the commit, unless they are in an
-   * upload.
+   * Where one of this attempt's closed files can be read. An upload cannot be, so it is completed.
    */
-  public String whileWritten(String location) throws IOException {
-    return Publishing.of(storage, job, Locations.parent(location)).whileWritten(location);
+  public String readableAt(String location) throws IOException {
+    Upload upload = uploads.get(location);
+    if (upload != null) {
+      String directory = Locations.parent(location);
+      JobSpec covering = job.covering(directory);
+      awaitReserved(marks.start(storage, covering, directory, !covering.equals(job)), location);
+      giveUpHiding(
+          directory, "a format reads its files back, which an unfinished upload does not allow");
+      inPlace.add(location);
+      storage.io().uploads(directory).orElseThrow().complete(upload);
+      uploads.remove(location);
+    }
+    return whileWritten(location);
+  }
+
+  /** Before a file shows in a directory where the job's files were to stay out of sight. */
+  public void giveUpHiding(String directory, String because) throws IOException {
+    if (job.label().publish() == Publish.COMMIT) {
+      throw new IOException(
+          "%1$s=commit cannot hide files: %2$s. Mend that, or unset %1$s."
+              .formatted(Settings.PUBLISH, because));
+    }
+    Publishing.warnOfWritingInPlace(because);
+    if (job.mode() == Mode.OVERWRITE) { // The driver would take the flags away only at the commit.
+      for (String each : new TreeSet<>(List.of(job.output(), directory))) {
+        JobSpec covering = job.covering(each);
+        marks
+            .startForFiles(storage, covering.withTasksHoldingFlags(), each, !covering.equals(job))
+            .await();
+      }
+    }
   }
 
   /** Makes it safe for somebody else to create a tagged file at this location, or not to. */
   public void reserve(String location) throws IOException {
+    inPlace.add(location);
     awaitReserved(startReserving(location), location);
   }
 
@@ -108,7 +145,7 @@ public final class TaskWriter {
   public DataStream create(String location, boolean appearsAtClose, DataStream.Opener opener)
       throws IOException {
     String directory = Locations.parent(location);
-    boolean isUpload = Publishing.of(storage, job, directory) == Publishing.BY_UPLOAD;
+    boolean isUpload = publishing(directory) == Publishing.BY_UPLOAD;
     Environment.Running<Boolean> mark = startReserving(location);
     // No vacuum looks for uploads below a root that has no marker.
     if (isUpload ? !job.covering(directory).equals(job) : !appearsAtClose) {
@@ -156,6 +193,7 @@ public final class TaskWriter {
       storage.io().deleteFile(whileWritten(location));
     }
     sizes.remove(location);
+    inPlace.remove(location);
     return true;
   }
 
@@ -193,20 +231,27 @@ public final class TaskWriter {
     }
   }
 
+  /** Where a file's bytes are until the commit, unless they are in an upload. */
+  private String whileWritten(String location) throws IOException {
+    return inPlace.contains(location)
+        ? location
+        : publishing(Locations.parent(location)).whileWritten(location);
+  }
+
   private Report deleteAll() throws IOException {
     openStreams.values().forEach(DataStream::discard);
     new Deleter(storage).cancel(uploads.values());
     Map<String, List<String>> byRoot = new HashMap<>();
     for (String file : sizes.keySet()) {
       String directory = Locations.parent(file);
-      Publishing way = Publishing.of(storage, job, directory);
+
       if (file.startsWith("file:") && sizeOf(file).isEmpty()) {
-        truncate(way.whileWritten(file));
+        truncate(whileWritten(file));
       }
-      if (way != Publishing.BY_UPLOAD) {
+      if (inPlace.contains(file) || publishing(directory) != Publishing.BY_UPLOAD) {
         byRoot
             .computeIfAbsent(job.covering(directory).root(), root -> new ArrayList<>())
-            .add(way.whileWritten(file));
+            .add(whileWritten(file));
       }
     }
     Report report = new Report();

@@ -94,6 +94,10 @@ final class Transaction {
             .within(swap.directories()::contains);
   }
 
+  Set<String> writtenDirectories() {
+    return files.directories();
+  }
+
   void forgetFiles() {
     files = new WrittenFiles();
   }
@@ -128,12 +132,12 @@ final class Transaction {
       throw new CannotCommit(SILENT);
     }
     Replacement replacement = Replacement.NONE;
-    Publication publication = new Publication(storage, job, files, heartbeat::isOutOfTouch);
-    if (operation instanceof Operation.Append) {
-      OutputCheck.ofAppend(storage, job, files, age);
-    } else {
+    Publication publication = new Publication(storage, job, files, heartbeat);
+    if (!(operation instanceof Operation.Append)) {
       replacement =
           Replacement.prepare(storage, context.settings(), job, operation, files, publication);
+    } else if (!publication.isNeeded()) {
+      OutputCheck.ofAppend(storage, job, files, age);
     }
     publication.run();
     sync();

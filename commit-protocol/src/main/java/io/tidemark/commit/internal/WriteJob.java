@@ -1,9 +1,13 @@
 package io.tidemark.commit.internal;
 
+import static java.util.stream.Collectors.groupingBy;
+
 import io.tidemark.core.CommitFailedException;
 import io.tidemark.core.CommitStateUnknownException;
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.Claim;
+import io.tidemark.core.internal.Locations;
+import io.tidemark.core.internal.Settings;
 import io.tidemark.core.internal.Stopwatch;
 import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.Text;
@@ -47,6 +51,9 @@ public final class WriteJob {
   private boolean hasEnded;
   private boolean owesCatalog;
 
+  /** While an overwrite's files are out of sight, the old data is whole, and its flags are true. */
+  private boolean holdsFlagsAtCommit;
+
   private WriteJob(
       WriteContext context,
       JobSpec spec,
@@ -66,8 +73,8 @@ public final class WriteJob {
   }
 
   /**
-   * Step 1: marks the root, starts the heartbeat, and holds the flags of what the job replaces.
-   * Tasks must be given {@link #spec()}.
+   * Step 1: marks the root, starts the heartbeat, and holds the flags of what the job replaces, if
+   * its files show as they are written. Tasks must be given {@link #spec()}.
    *
    * @param onStopped told, from another thread, why the job can no longer commit
    */
@@ -77,14 +84,20 @@ public final class WriteJob {
     Stopwatch age = storage.stopwatch();
     Operation operation = request.operation();
     JobSpec wanted = request.spec(storage.environment().wallMs());
-    Publishing.of(
-        storage, wanted, wanted.output()); // A store that cannot do it is refused before any write.
-    for (String tree : operation.trees()) {
-      Publishing.of(storage, wanted, tree);
+    if (!context.settings().directWrite()) {
+      wanted =
+          wanted.labelled(
+              Publishing.inPlaceUnlessAsked(wanted.label(), Settings.DIRECT_WRITE + " is false"));
     }
-    JobSpec spec = markRoot(storage, wanted);
     Collection<String> places =
         operation instanceof Operation.Swap swap ? swap.directories() : operation.trees();
+    // Before any write, since a store that cannot do what the job asks is refused.
+    boolean hidesFiles =
+        Publishing.choose(storage, wanted.label(), wanted.output()) != Publishing.AT_WRITE;
+    for (String place : places) {
+      hidesFiles &= Publishing.choose(storage, wanted.label(), place) != Publishing.AT_WRITE;
+    }
+    JobSpec spec = markRoot(storage, wanted);
     for (JobSpec outside :
         places.stream()
             .map(spec::covering)
@@ -94,10 +107,13 @@ public final class WriteJob {
       mark(storage, outside);
     }
     WriteJob job = new WriteJob(context, spec, operation, request.catalog(), age, onStopped);
+    job.holdsFlagsAtCommit = hidesFiles && operation.mode() == Mode.OVERWRITE;
     places.forEach(job::covering);
     try {
       job.main.claimKeys();
-      job.holdFlags();
+      if (!job.holdsFlagsAtCommit && job.holdFlags()) {
+        job.spec = spec.withTasksHoldingFlags();
+      }
       job.main.beginUpkeep();
     } catch (IOException | RuntimeException e) {
       job.abort("it could not begin: " + e); // Engines do not, after a failed set-up.
@@ -141,20 +157,24 @@ public final class WriteJob {
     }
   }
 
-  /** Deletes, where it can, files under its own root that the job will not commit. */
+  /** Deletes, where it can, files that the job will not commit. */
   public boolean discard(WrittenFiles files) {
     BestEffort work = new BestEffort(storage, spec);
     return work.attempt(
         "delete a file that it does not need",
         () -> {
-          Publishing way = Publishing.of(storage, spec, spec.root());
           new Deleter(storage).cancel(files.uploads());
-          work.delete(
-              way == Publishing.BY_UPLOAD
-                  ? List.of()
-                  : files.locations().stream().map(way::whileWritten).toList(),
-              Reason.LOSING_ATTEMPT,
-              List.of());
+          Map<String, List<String>> byStore =
+              files.locationsWhere(file -> files.upload(file).isEmpty()).stream()
+                  .collect(groupingBy(Locations::top));
+          for (List<String> ofOneStore : byStore.values()) {
+            Publishing way =
+                Publishing.of(storage, spec.label(), Locations.parent(ofOneStore.get(0)));
+            work.delete(
+                ofOneStore.stream().map(way::whileWritten).toList(),
+                Reason.LOSING_ATTEMPT,
+                List.of());
+          }
         });
   }
 
@@ -186,12 +206,21 @@ public final class WriteJob {
     List<Transaction.Prepared> prepared = new ArrayList<>();
     int committed = 0;
     try {
+      for (Transaction outside : parts.subList(1, parts.size())) {
+        Publishing.choose(storage, spec.label(), outside.spec().root());
+      }
       if (parts.size() > 1 && main.keys().isPresent()) {
         throw new CannotCommit(
             "it has a key, which cannot hold for the partition location %s, as that commits on its own; write there without a key"
                 .formatted(parts.get(1).spec().root()));
       }
       main.settleKey();
+      if (holdsFlagsAtCommit) {
+        Rivals.checkNotAborted(storage, spec); // The flags may be a winning rival's by now.
+        if (holdFlags()) {
+          OldFlags.holdIn(storage, spec, main.writtenDirectories());
+        }
+      }
       owesCatalog = true;
       String catalogChange = catalog.beforeRecord(spec.key(), written.directories());
       for (Transaction part : parts) {
@@ -267,7 +296,8 @@ public final class WriteJob {
     }
   }
 
-  private void holdFlags() throws IOException {
+  /** Returns whether the partitions that a dynamic overwrite writes may still have their flags. */
+  private boolean holdFlags() throws IOException {
     if (operation instanceof Operation.Swap) {
       for (Transaction part : byRoot.values()) {
         OldFlags.holdIn(storage, part.spec(), ((Operation.Swap) part.operation()).directories());
@@ -276,9 +306,10 @@ public final class WriteJob {
       for (Transaction part : byRoot.values()) {
         OldFlags.holdAll(storage, part.spec(), part.operation().trees());
       }
-    } else if (operation.mode() == Mode.OVERWRITE && OldFlags.holdOutputs(storage, spec)) {
-      spec = spec.withTasksHoldingFlags();
+    } else if (operation.mode() == Mode.OVERWRITE) {
+      return OldFlags.holdOutputs(storage, spec);
     }
+    return false;
   }
 
   private RuntimeException abortAfter(Exception cause, List<Transaction> parts, int committed) {

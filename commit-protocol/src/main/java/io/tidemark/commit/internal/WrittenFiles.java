@@ -58,6 +58,10 @@ public final class WrittenFiles implements Serializable {
         .map(ticket -> new Upload(location, ticket));
   }
 
+  boolean hasUploads() {
+    return !ticketsByLocation.isEmpty();
+  }
+
   public List<Upload> uploads() {
     return ticketsByLocation.entrySet().stream()
         .map(each -> new Upload(each.getKey(), each.getValue()))

@@ -70,7 +70,7 @@ public final class LabelSettings {
         key(conf, output).orElse(null),
         null,
         null,
-        Settings.publishesAtCommit(conf));
+        Settings.publish(conf));
   }
 
   public static Optional<WriteKey> key(Configuration conf, String output) {

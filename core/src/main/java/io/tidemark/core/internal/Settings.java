@@ -1,5 +1,6 @@
 package io.tidemark.core.internal;
 
+import io.tidemark.core.internal.marker.Publish;
 import java.io.Serializable;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
@@ -63,7 +64,7 @@ public record Settings(
 
   public static Settings from(Configuration conf) {
     SettingKeys.warnOfIgnored(conf);
-    publishesAtCommit(conf); // It travels in the label, but is checked with the others.
+    publish(conf); // It travels in the label, but is checked with the others.
 
     return new Settings(
         duration(conf, RETAIN_REPLACED, DEFAULTS.retainReplaced),
@@ -86,19 +87,15 @@ public record Settings(
         conflictCheck);
   }
 
-  /** Whether a job's files are to stay out of sight until it commits. */
-  public static boolean publishesAtCommit(Configuration conf) {
-    String value = Objects.requireNonNullElse(SettingKeys.get(conf, PUBLISH), "write");
-    boolean isAtCommit =
-        switch (value.trim().toLowerCase(Locale.ROOT)) {
-          case "write" -> false;
-          case "commit" -> true;
-          default -> throw badValue(PUBLISH, value, "Use write or commit.");
-        };
-    if (isAtCommit && !flag(conf, DIRECT_WRITE, true)) {
+  public static Publish publish(Configuration conf) {
+    String value = Objects.requireNonNullElse(SettingKeys.get(conf, PUBLISH), Publish.AUTO.word());
+    Publish asked =
+        Publish.named(value.trim().toLowerCase(Locale.ROOT))
+            .orElseThrow(() -> badValue(PUBLISH, value, "Use auto, write or commit."));
+    if (asked == Publish.COMMIT && !flag(conf, DIRECT_WRITE, true)) {
       throw badValue(PUBLISH, value, "It needs " + DIRECT_WRITE + ", so unset one of the two.");
     }
-    return isAtCommit;
+    return asked;
   }
 
   /** Unlike Hadoop's {@code getBoolean}, this refuses what is neither true nor false. */

@@ -23,6 +23,7 @@ final class Counts {
           "check by path",
           "check in Python",
           "check without Tidemark",
+          "check without Tidemark, beside a dead job",
           "stream: delivered rows",
           "stream: stopped",
           "append: skipped",

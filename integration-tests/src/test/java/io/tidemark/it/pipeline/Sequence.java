@@ -33,6 +33,8 @@ import org.apache.commons.lang3.exception.ExceptionUtils;
 final class Sequence {
   private static final String RETENTION = "tidemark.retain-replaced";
 
+  private static final String PUBLISH = "tidemark.publish";
+
   /** A step, and the settings of the session that runs it. */
   private record Turn(
       String kind,
@@ -100,8 +102,8 @@ final class Sequence {
     if (drawn.step().isMortal() && ofStep.below(4) < retentionOdds) {
       settings.put(RETENTION, Model.RETENTION.toDays() + "d");
     }
-    if (drawn.step().isMortal() && ofStep.oneIn(8)) {
-      settings.put("tidemark.publish", "commit");
+    if (drawn.step().isMortal() && ofStep.oneIn(4)) {
+      settings.put(PUBLISH, ofStep.oneIn(3) ? "commit" : "write");
     }
     return new Turn(drawn.kind(), drawn.step(), application, settings, false);
   }
@@ -143,7 +145,9 @@ final class Sequence {
       for (TransactionStatus job : transactions) {
         // Before its first file, it may not have claimed its key, by which a retry would find it.
         Optional<Key> claimed = step.key().filter(key -> job.files().files() > 0);
-        model.leftovers().add(new DeadJob(job.id(), directory, model.now(), claimed));
+        boolean mayShowFiles =
+            "write".equals(turn.settings().get(PUBLISH)) || death.get().hasBegunToPublish();
+        model.leftovers().add(new DeadJob(job.id(), directory, model.now(), claimed, mayShowFiles));
       }
       ending = "died before its commit";
     } else if (hasDied || failure.isEmpty()) {

@@ -77,7 +77,7 @@ public final class RedirectingFileSystem extends FileSystem {
   public FSDataInputStream open(Path path, int bufferSize) throws IOException {
     Redirect.Place place = Redirect.resolve(path);
     String file =
-        place.redirect().writer().whileWritten(place.redirect().finalLocation(place.location()));
+        place.redirect().writer().readableAt(place.redirect().finalLocation(place.location()));
     return place.redirect().realFileSystem(file).open(new Path(file), bufferSize);
   }
 

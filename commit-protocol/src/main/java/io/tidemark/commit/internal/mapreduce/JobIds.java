@@ -99,7 +99,7 @@ final class JobIds {
                     started.mode(),
                     started.startMs(),
                     false,
-                    Label.NONE.publishingAtCommit(started.label().publishesAtCommit())));
+                    Label.NONE.withPublish(started.label().publish())));
   }
 
   /** YARN's job id holds the cluster's start time; a local job's id and directory are random. */

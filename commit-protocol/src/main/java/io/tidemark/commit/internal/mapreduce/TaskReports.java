@@ -125,7 +125,7 @@ final class TaskReports {
   }
 
   private boolean hasTickets() throws IOException {
-    return Publishing.of(storage, job, job.root()) == Publishing.BY_UPLOAD;
+    return Publishing.of(storage, job.label(), job.root()) == Publishing.BY_UPLOAD;
   }
 
   private String ticketsOf(AttemptName attempt) {

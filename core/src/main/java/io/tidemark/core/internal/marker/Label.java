@@ -10,7 +10,6 @@ import org.jspecify.annotations.Nullable;
  * @param reverts the id of the transaction that it undoes
  * @param freedKey the key of the transaction that it undoes
  * @param tree the path from the root to the tree that a static overwrite will replace
- * @param publishesAtCommit whether its data files stay out of sight until it commits
  */
 public record Label(
     String operation,
@@ -20,10 +19,10 @@ public record Label(
     @Nullable WriteKey key,
     @Nullable WriteKey freedKey,
     @Nullable String tree,
-    boolean publishesAtCommit)
+    Publish publish)
     implements Serializable {
   public static final Label NONE =
-      new Label("", new Author("", "", ""), "", "", null, null, null, false);
+      new Label("", new Author("", "", ""), "", "", null, null, null, Publish.WRITE);
 
   public static final String OPTIMIZE = "optimize";
   public static final String TRUNCATE = "truncate";
@@ -36,25 +35,23 @@ public record Label(
   }
 
   public Label withOperation(String name) {
-    return new Label(name, author, userMetadata, reverts, key, freedKey, tree, publishesAtCommit);
+    return new Label(name, author, userMetadata, reverts, key, freedKey, tree, publish);
   }
 
   public Label withKey(@Nullable WriteKey other) {
-    return new Label(
-        operation, author, userMetadata, reverts, other, freedKey, tree, publishesAtCommit);
+    return new Label(operation, author, userMetadata, reverts, other, freedKey, tree, publish);
   }
 
   public Label withTree(@Nullable String path) {
-    return new Label(
-        operation, author, userMetadata, reverts, key, freedKey, path, publishesAtCommit);
+    return new Label(operation, author, userMetadata, reverts, key, freedKey, path, publish);
   }
 
-  public Label publishingAtCommit(boolean isSo) {
-    return new Label(operation, author, userMetadata, reverts, key, freedKey, tree, isSo);
+  public Label withPublish(Publish when) {
+    return new Label(operation, author, userMetadata, reverts, key, freedKey, tree, when);
   }
 
   public Label reverting(String id, @Nullable WriteKey itsKey) {
-    return new Label("revert", author, userMetadata, id, key, itsKey, tree, publishesAtCommit);
+    return new Label("revert", author, userMetadata, id, key, itsKey, tree, publish);
   }
 
   /** Whether the job changes no row, so that any other may abort it. */

@@ -211,7 +211,7 @@ public final class MarkerReader {
         toKey("key", texts, versions),
         toKey("freedKey", texts, versions),
         texts.get("tree"),
-        text.apply("publish").equals("commit"));
+        Publish.named(text.apply("publish")).orElse(Publish.WRITE));
   }
 
   private @Nullable WriteKey toKey(

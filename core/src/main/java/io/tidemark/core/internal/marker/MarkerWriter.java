@@ -112,7 +112,7 @@ public final class MarkerWriter {
     writeIfAny("appName", label.author().appName());
     writeIfAny("userMetadata", label.userMetadata());
     writeIfAny("reverts", label.reverts());
-    writeIfAny("publish", label.publishesAtCommit() ? "commit" : "");
+    writeIfAny("publish", label.publish().mayHideFiles() ? label.publish().word() : "");
     writeKey("key", label.key());
     writeKey("freedKey", label.freedKey());
     if (label.tree() != null) {

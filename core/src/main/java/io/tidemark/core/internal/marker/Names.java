@@ -114,10 +114,10 @@ public final class Names {
 
   /**
    * The hidden name of a data file that shows only at its commit. It has no dot, so no {@code
-   * *.parquet} finds it.
+   * *.parquet} finds it, and no {@code =}, which would make Spark read it.
    */
   public static String pending(String id, String name) {
-    return STAGED + id + PENDING + name.replace("~", "~0").replace(".", "~1");
+    return STAGED + id + PENDING + name.replace("~", "~0").replace(".", "~1").replace("=", "~2");
   }
 
   public static boolean isPending(String name) {

@@ -42,7 +42,7 @@ final class GcsStore extends HadoopStore {
   @Override
   public List<FileInfo> listMarkers(String directory, String start) throws IOException {
     Optional<List<FileInfo>> listed =
-        GcsListings.startingWith(fs, path(directory), directory, start);
+        GcsClient.listStartingWith(fs, path(directory), directory, start);
     return listed.isPresent()
         ? listed.get()
         : listDirectory(directory).stream()
@@ -87,6 +87,11 @@ final class GcsStore extends HadoopStore {
   @Override
   public boolean isPutAtomic(String directory) {
     return true;
+  }
+
+  @Override
+  public boolean hasCheapRename(String directory) {
+    return GcsClient.movesWithoutCopying(fs);
   }
 
   @Override

@@ -82,6 +82,14 @@ class HadoopStore extends AbstractStore {
   }
 
   @Override
+  public void rename(String file, String location) throws IOException {
+    if (!fs.rename(path(file), path(location))) {
+      lengthOf(file); // Hadoop gives no reason, and this throws if the file is gone.
+      throw new IOException("Could not rename " + file + " to " + location);
+    }
+  }
+
+  @Override
   public String canonical(String location) {
     return path(location).toString();
   }

@@ -34,14 +34,6 @@ class HdfsStore extends HadoopStore {
   }
 
   @Override
-  public void rename(String file, String location) throws IOException {
-    if (!fs.rename(path(file), path(location))) {
-      lengthOf(file); // HDFS gives no reason, and this throws if the file is gone.
-      throw new IOException("Could not rename " + file + " to " + location);
-    }
-  }
-
-  @Override
   public boolean deleteDirectoryIfEmpty(String directory) throws IOException {
     if (stat(directory).filter(info -> info.kind() == FileInfo.Kind.DIRECTORY).isEmpty()) {
       return false;

@@ -134,10 +134,12 @@ class MarkerCodecTest {
             null,
             null,
             null,
-            false);
+            Publish.WRITE);
     for (Label each :
         List.of(
             label,
+            label.withPublish(Publish.AUTO),
+            label.withPublish(Publish.COMMIT),
             label.withKey(new WriteKey("k/..", 7, "p=1", "stream:7")),
             label.reverting("12", new WriteKey("k", 7, "p=1", "stream:7")))) {
       CommitRecord record =

@@ -60,6 +60,9 @@ public final class Checks {
           "without Tidemark",
           world.python().withoutTidemark(table.location(), table.format()));
       count.accept("check without Tidemark");
+      if (!model.leftovers().openJobsIn(table.location()).isEmpty()) {
+        count.accept("check without Tidemark, beside a dead job");
+      }
     }
     stream.run();
   }

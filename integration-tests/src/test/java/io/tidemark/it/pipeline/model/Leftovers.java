@@ -11,12 +11,17 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * The hidden data files that may lie in a table's directory. A reader without Tidemark must get the
- * table's rows whenever there can be none.
+ * The data files that only markers hide, and that may lie in a table's directory. A reader without
+ * Tidemark must get the table's rows whenever there can be none.
  */
 public final class Leftovers {
-  /** A job whose driver died before it had committed. */
-  public record DeadJob(String id, Path location, Duration time, Optional<Key> key) {}
+  /**
+   * A job whose driver died before it had committed.
+   *
+   * @param mayShowFiles whether it wrote in place, or died while it brought its files into sight
+   */
+  public record DeadJob(
+      String id, Path location, Duration time, Optional<Key> key, boolean mayShowFiles) {}
 
   private final List<DeadJob> deadJobs = new ArrayList<>();
   private final Set<DeadJob> aborted = new HashSet<>();
@@ -26,7 +31,7 @@ public final class Leftovers {
   private final Map<Commit, Set<Integer>> deadCommits = new LinkedHashMap<>();
 
   public boolean areNoneIn(Path location) {
-    return deadJobs.stream().noneMatch(job -> job.location().equals(location))
+    return deadJobs.stream().noneMatch(job -> job.location().equals(location) && job.mayShowFiles())
         && retaining.isEmpty()
         && deadCommits.isEmpty();
   }

@@ -18,6 +18,7 @@ public final class Death {
   private int changesLeft;
   private boolean isCounting;
   private boolean hasHappened;
+  private volatile boolean hasBegunToPublish;
 
   /** The changes are counted from the statement's start, or from the first record that it puts. */
   public Death(int changes, boolean countsFromRecord) {
@@ -57,6 +58,15 @@ public final class Death {
 
   public synchronized boolean hasHappened() {
     return hasHappened;
+  }
+
+  /** Whether the driver lived to rename a file, by which time it must have begun to commit. */
+  public boolean hasBegunToPublish() {
+    return hasBegunToPublish;
+  }
+
+  void afterRename() {
+    hasBegunToPublish = true;
   }
 
   synchronized void afterRecord() {

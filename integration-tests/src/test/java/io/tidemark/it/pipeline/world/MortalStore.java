@@ -73,6 +73,7 @@ public final class MortalStore extends ForwardingFileIO {
   public void rename(String file, String location) throws IOException {
     death.beforeChange();
     super.rename(file, location);
+    death.afterRename();
   }
 
   /** Heartbeats come by the clock, so they must not count. */

@@ -1,37 +1,35 @@
 package io.tidemark.spark.internal.optimize;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.counting;
+import static java.util.stream.Collectors.groupingBy;
 
-import io.tidemark.commit.internal.DirectoryMarks;
 import io.tidemark.commit.internal.JobSpec;
-import io.tidemark.commit.internal.TaskWriter;
-import io.tidemark.commit.internal.WrittenFiles;
-import io.tidemark.core.Uploads;
 import io.tidemark.core.internal.Environment;
-import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Parallel;
-import io.tidemark.core.internal.Settings;
-import io.tidemark.core.internal.Storage;
-import io.tidemark.core.internal.marker.Names;
-import io.tidemark.spark.internal.write.TaskFiles;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
-import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.stream.IntStream;
-import org.apache.hadoop.conf.Configuration;
-import org.apache.hadoop.fs.Path;
-import org.apache.spark.TaskContext;
+import java.util.stream.Stream;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.util.SerializableConfiguration;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The executors' share of an OPTIMIZE. Results travel as strings, which every serializer can carry.
+ *
+ * @param check null for the formats whose mergers check their own rows
  */
-record MergeTasks(Mergers mergers, SerializableConfiguration conf) implements Serializable {
+record MergeTasks(
+    Mergers mergers, @Nullable TextCheck check, long fileSize, SerializableConfiguration conf)
+    implements Serializable {
   private static final int TASKS_PER_CORE = 4;
 
   /** Finds out which files are alike. */
@@ -56,23 +54,63 @@ record MergeTasks(Mergers mergers, SerializableConfiguration conf) implements Se
         .toList();
   }
 
-  /** Writes a file for each bin, in their order. */
-  List<SmallFile> merge(JavaSparkContext context, JobSpec job, List<List<SmallFile>> bins) {
+  /**
+   * Writes a file for each bin, in their order.
+   *
+   * @param all the files that the bins were chosen from
+   */
+  List<SmallFile> merge(
+      JavaSparkContext context, JobSpec job, List<List<SmallFile>> bins, Collection<SmallFile> all)
+      throws IOException {
+    Map<String, Long> smallByGroup =
+        all.stream()
+            .filter(file -> SmallFile.isSmall(file.length(), fileSize))
+            .collect(groupingBy(SmallFile::group, counting()));
+    List<MergeTask.Bin> work =
+        bins.stream()
+            .map(
+                files ->
+                    new MergeTask.Bin(
+                        files, smallByGroup.getOrDefault(files.get(0).group(), 0L) > files.size()))
+            .toList();
     List<String[]> results =
         context
-            .parallelize(new ArrayList<>(bins), bins.size())
-            .map(bin -> merge(job, bin))
+            .parallelize(new ArrayList<>(work), work.size())
+            .map(
+                bin ->
+                    new MergeTask(this, job, bin)
+                        .run()
+                        .map(MergeTasks::toStrings)
+                        .orElse(new String[0]))
             .collect();
-    return IntStream.range(0, bins.size())
-        .mapToObj(
-            i ->
-                new SmallFile(
-                    results.get(i)[0],
-                    Long.parseLong(results.get(i)[1]),
-                    bins.get(i).get(0).kind(),
-                    Long.parseLong(results.get(i)[2]),
-                    results.get(i)[3]))
-        .toList();
+    if (results.stream().anyMatch(result -> result.length == 0)) {
+      throw Optimization.refusal(
+          "joined, its files would not give the same rows, as when one ends inside a quoted value");
+    }
+    return results.stream().map(MergeTasks::fromStrings).toList();
+  }
+
+  private static String[] toStrings(SmallFile file) {
+    SmallFile.Merge merge = requireNonNull(file.merge());
+    return Stream.of(
+            file.location(),
+            file.length(),
+            file.kind(),
+            merge.rows(),
+            merge.hash(),
+            merge.ticket(),
+            merge.readableAt())
+        .map(String::valueOf)
+        .toArray(String[]::new);
+  }
+
+  private static SmallFile fromStrings(String[] parts) {
+    return new SmallFile(
+        parts[0],
+        Long.parseLong(parts[1]),
+        parts[2],
+        new SmallFile.Merge(
+            Long.parseLong(parts[3]), Long.parseLong(parts[4]), parts[5], parts[6]));
   }
 
   private String kindOf(SmallFile file) throws IOException {
@@ -90,45 +128,5 @@ record MergeTasks(Mergers mergers, SerializableConfiguration conf) implements Se
                         (file.suffix(mergers.isBucketed()) + signature).getBytes(UTF_8))
                     .toString())
         .orElse(SmallFile.LEFT_ALONE);
-  }
-
-  private String[] merge(JobSpec job, List<SmallFile> bin) throws IOException {
-    Configuration own = new Configuration(conf.value());
-    SmallFile first = bin.get(0);
-    TaskContext attempt = TaskContext.get();
-    TaskWriter writer =
-        new TaskWriter(
-            Storage.of(own), job, Long.toString(attempt.taskAttemptId()), DirectoryMarks.SHARED);
-    String tag = writer.tag(first.directory());
-    boolean hasRewrittenRows =
-        bin.stream().anyMatch(file -> Names.isRewritten(Locations.name(file.location())));
-    String name =
-        String.format(
-            Locale.ROOT,
-            "part-%05d%s%s",
-            attempt.partitionId(),
-            hasRewrittenRows ? Names.rewritten(tag) : Names.merged(tag),
-            first.suffix(mergers.isBucketed()));
-    try (TaskFiles places = new TaskFiles(writer, own, Settings.from(own).directWrite())) {
-      long rows =
-          mergers
-              .of(first.status(), own)
-              .orElseThrow()
-              .merge(
-                  bin.stream().map(SmallFile::status).toList(),
-                  new Path(places.place(first.directory(), name, true)),
-                  own);
-      WrittenFiles written = writer.finish();
-      String location = Locations.child(first.directory(), name);
-      return new String[] {
-        location,
-        String.valueOf(written.in(first.directory()).get(name)),
-        Long.toString(rows),
-        written.upload(location).map(Uploads.Upload::ticket).orElse("")
-      };
-    } catch (IOException | RuntimeException e) {
-      writer.abort();
-      throw e;
-    }
   }
 }

@@ -1,5 +1,6 @@
 package io.tidemark.spark.internal.optimize;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toCollection;
 
 import io.tidemark.commit.internal.JobRequest;
@@ -31,14 +32,12 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.PathFilter;
 import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.network.util.JavaUtils;
-import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 import org.apache.spark.util.SerializableConfiguration;
@@ -96,7 +95,12 @@ public final class Optimization {
             : Mergers.BY_PATH;
     Directories directories = Directories.of(session, context.storage(), top, table, predicate);
     refuseOthersFiles(directories.view());
-    MergeTasks tasks = new MergeTasks(mergers, new SerializableConfiguration(conf));
+    MergeTasks tasks =
+        new MergeTasks(
+            mergers,
+            mergers.text() == null ? null : TextCheck.of(session, table.orElseThrow()),
+            fileSize,
+            new SerializableConfiguration(conf));
     List<SmallFile> files = new ArrayList<>(tasks.inspect(spark, candidates(directories)));
     Optional<SmallFile> unknown =
         files.stream().filter(file -> file.kind().equals(SmallFile.NO_FORMAT)).findFirst();
@@ -174,10 +178,6 @@ public final class Optimization {
     Set<SmallFile> current = new HashSet<>(files);
 
     Label label = LabelSettings.label(conf, Label.OPTIMIZE, top).withKey(null);
-    if (label.publishesAtCommit() && tasks.mergers().text() != null) {
-      throw refusal(
-          "joined text files are read back to check their rows, which tidemark.publish=commit does not allow. Set it to write for this statement");
-    }
     WriteJob job =
         SparkJobs.begin(
             context,
@@ -186,23 +186,24 @@ public final class Optimization {
     List<FileInfo> removed = new ArrayList<>();
     WrittenFiles written = new WrittenFiles();
     try {
+      List<SmallFile> made = new ArrayList<>();
       for (List<List<SmallFile>> bins = SmallFile.bins(current, fileSize);
           !bins.isEmpty();
-          // A file that is not published cannot be read, and so not merged again.
-          bins = label.publishesAtCommit() ? List.of() : SmallFile.bins(current, fileSize)) {
-        List<SmallFile> merged = tasks.merge(spark, job.spec(), bins);
+          bins = SmallFile.bins(current, fileSize)) {
+        List<SmallFile> merged = tasks.merge(spark, job.spec(), bins, current);
         job.taskFinished(asWritten(merged));
         bins.forEach(bin -> bin.forEach(current::remove));
         current.addAll(merged);
+        made.addAll(merged);
       }
-      List<SmallFile> gone = files.stream().filter(file -> !current.contains(file)).toList();
+      files.stream()
+          .filter(file -> !current.contains(file))
+          .forEach(file -> removed.add(view.file(file.location()).orElseThrow()));
       current.removeAll(originals);
-      gone.forEach(file -> removed.add(view.file(file.location()).orElseThrow()));
+      job.discard(unneeded(made, current));
       written.addAll(asWritten(current));
       written.countRows(
-          tasks.mergers().text() == null
-              ? current.stream().mapToLong(SmallFile::rows).sum()
-              : checkedRows(gone, current));
+          current.stream().mapToLong(file -> requireNonNull(file.merge()).rows()).sum());
     } catch (Exception e) { // Scala throws SparkException without declaring it.
       SparkJobs.abort(job);
       throw e;
@@ -216,26 +217,25 @@ public final class Optimization {
         new FileCount(current.size(), current.stream().mapToLong(SmallFile::length).sum()));
   }
 
-  private long checkedRows(Collection<SmallFile> before, Collection<SmallFile> after)
-      throws IOException {
-    Function<Collection<SmallFile>, Row> digest =
-        files ->
-            TextCheck.digest(
-                session, table.orElseThrow(), files.stream().map(SmallFile::status).toList());
-    Row rows = digest.apply(before);
-    if (!rows.equals(digest.apply(after))) {
-      throw refusal(
-          "joined, its files would not give the same rows, as when one ends inside a quoted value");
+  /** The files that were merged again, and the readable twins of uploads. */
+  private static WrittenFiles unneeded(List<SmallFile> made, Set<SmallFile> kept) {
+    WrittenFiles unneeded = asWritten(made.stream().filter(file -> !kept.contains(file)).toList());
+    for (SmallFile file : made) {
+      SmallFile.Merge merge = requireNonNull(file.merge());
+      if (!merge.ticket().isEmpty() && !merge.readableAt().isEmpty()) {
+        unneeded.add(merge.readableAt(), file.length());
+      }
     }
-    return rows.getLong(0);
+    return unneeded;
   }
 
   private static WrittenFiles asWritten(Collection<SmallFile> files) {
     WrittenFiles written = new WrittenFiles();
     for (SmallFile file : files) {
       written.add(file.location(), file.length());
-      if (!file.ticket().isEmpty()) {
-        written.add(new Uploads.Upload(file.location(), file.ticket()));
+      String ticket = requireNonNull(file.merge()).ticket();
+      if (!ticket.isEmpty()) {
+        written.add(new Uploads.Upload(file.location(), ticket));
       }
     }
     return written;

@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.groupingBy;
 
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.Locations;
-import io.tidemark.core.internal.marker.CommitNotes;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -16,15 +15,15 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A file that may be merged.
  *
  * @param kind what it shares with the files of its directory that it can be merged with
- * @param rows how many it has, if a merge wrote it and knows
- * @param ticket that of its unfinished upload, or empty
+ * @param merge what the merge that wrote it says of it. Null for a file that the table has.
  */
-record SmallFile(String location, long length, String kind, long rows, String ticket)
+record SmallFile(String location, long length, String kind, @Nullable Merge merge)
     implements Serializable {
   static final String NO_FORMAT = "no format";
   static final String LEFT_ALONE = "left alone";
@@ -33,12 +32,24 @@ record SmallFile(String location, long length, String kind, long rows, String ti
       Pattern.compile("(?:\\.(?!c[0-9]{3})[A-Za-z][A-Za-z0-9]*)*$");
   private static final Pattern BUCKET = Pattern.compile(".*_([0-9]+)(?:\\..*)?$");
 
+  /**
+   * @param hash that of its rows, for a text format
+   * @param ticket that of its unfinished upload, or empty
+   * @param readableAt where a later merge finds its bytes, or empty
+   */
+  record Merge(long rows, long hash, String ticket, String readableAt) implements Serializable {}
+
   static SmallFile of(FileInfo file) {
-    return new SmallFile(file.location(), file.length(), "", CommitNotes.UNKNOWN, "");
+    return new SmallFile(file.location(), file.length(), "", null);
   }
 
   SmallFile ofKind(String other) {
-    return new SmallFile(location, length, other, rows, ticket);
+    return new SmallFile(location, length, other, merge);
+  }
+
+  /** What it shares with exactly the files that it can be merged with. */
+  String group() {
+    return kind + directory();
   }
 
   String directory() {
@@ -46,7 +57,8 @@ record SmallFile(String location, long length, String kind, long rows, String ti
   }
 
   FileStatus status() {
-    return new FileStatus(length, false, 1, 0, 0, new Path(location));
+    return new FileStatus(
+        length, false, 1, 0, 0, new Path(merge == null ? location : merge.readableAt()));
   }
 
   /** How a merged file's name must end. Readers take the bucket and the compression from that. */
@@ -68,8 +80,7 @@ record SmallFile(String location, long length, String kind, long rows, String ti
         files.stream()
             .filter(file -> isSmall(file.length, bytes))
             .sorted(Comparator.comparingLong(SmallFile::length).thenComparing(SmallFile::location))
-            .collect(
-                groupingBy(file -> file.kind + file.directory(), TreeMap::new, Collectors.toList()))
+            .collect(groupingBy(SmallFile::group, TreeMap::new, Collectors.toList()))
             .values()) {
       long size = Long.MAX_VALUE / 2;
       for (SmallFile file : alike) {

@@ -1,32 +1,77 @@
 package io.tidemark.spark.internal.optimize;
 
-import io.tidemark.spark.internal.listing.GivenFiles;
 import io.tidemark.spark.internal.read.Formats;
+import io.tidemark.spark.internal.shim.Scala;
+import java.io.Serializable;
 import java.util.List;
-import java.util.stream.IntStream;
+import java.util.UUID;
 import org.apache.hadoop.fs.FileStatus;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Row;
+import org.apache.spark.paths.SparkPath;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.catalog.CatalogTable;
-import org.apache.spark.sql.execution.datasources.FileFormat;
+import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
+import org.apache.spark.sql.execution.datasources.PartitionedFile;
+import org.apache.spark.sql.types.StructType;
+import scala.Function1;
+import scala.collection.Iterator;
+import scala.collection.immutable.Map;
+import scala.collection.immutable.Map$;
 
-/** Reads files as their table would, to show that a merge has changed no row. */
-final class TextCheck {
-  private TextCheck() {}
+/**
+ * Reads files as their table would, to show that a merge has changed no row. It runs in the task
+ * that merges, since nobody else may be able to read a file that is not published.
+ */
+record TextCheck(Function1<PartitionedFile, Iterator<InternalRow>> reader, StructType schema)
+    implements Serializable {
 
-  /** The number of rows, and a sum of their hashes. */
-  static Row digest(SparkSession session, CatalogTable table, List<FileStatus> files) {
-    FileFormat format =
-        Formats.forSql(table.provider().get(), session.sessionState().conf()).orElseThrow();
-    Dataset<Row> rows =
-        GivenFiles.read(session, format, table.dataSchema(), table.storage().properties(), files);
-    // Which values are null is hashed apart, since a null prints as the text "null" does.
-    return rows.toDF(
-            IntStream.range(0, rows.columns().length).mapToObj(i -> "c" + i).toArray(String[]::new))
-        .selectExpr(
-            "count(*)",
-            "sum(cast(xxhash64(cast(struct(*) as string), to_json(struct(*))) as decimal(38)))")
-        .first();
+  /** A number of rows, and the sum of their hashes. */
+  record Digest(long rows, long hash) {
+    static final Digest EMPTY = new Digest(0, 0);
+
+    Digest plus(Digest other) {
+      return new Digest(rows + other.rows, hash + other.hash);
+    }
+  }
+
+  static TextCheck of(SparkSession session, CatalogTable table) {
+    StructType schema = table.dataSchema();
+    Map<String, String> options = table.storage().properties();
+    return new TextCheck(
+        Formats.forSql(table.provider().get(), session.sessionState().conf())
+            .orElseThrow()
+            .buildReaderWithPartitionValues(
+                session,
+                schema,
+                new StructType(),
+                schema,
+                Scala.seq(List.of()),
+                options,
+                session.sessionState().newHadoopConfWithOptions(options)),
+        schema);
+  }
+
+  Digest digest(List<FileStatus> files) {
+    UnsafeProjection toBytes = UnsafeProjection.create(schema);
+    Digest digest = Digest.EMPTY;
+    for (FileStatus file : files) {
+      for (Iterator<InternalRow> rows = reader.apply(whole(file)); rows.hasNext(); ) {
+        UUID hash = UUID.nameUUIDFromBytes(toBytes.apply(rows.next()).getBytes());
+        digest = digest.plus(new Digest(1, hash.getLeastSignificantBits()));
+      }
+    }
+    return digest;
+  }
+
+  private static PartitionedFile whole(FileStatus file) {
+    return new PartitionedFile(
+        InternalRow.empty(),
+        SparkPath.fromPath(file.getPath()),
+        0,
+        file.getLen(),
+        new String[0],
+        file.getModificationTime(),
+        file.getLen(),
+        Map$.MODULE$.empty());
   }
 }

@@ -15,6 +15,7 @@ import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.io.compress.CompressionCodec;
 import org.apache.hadoop.io.compress.CompressionCodecFactory;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Joins the bytes of CSV, JSON, XML or text files, with one head and one tail. Only the table's
@@ -45,7 +46,8 @@ record TextMerger(Pattern head, String lineEnd) implements Merger {
 
   @Override
   public Optional<String> signature(FileStatus file, Configuration conf) throws IOException {
-    try (InputStream in = open(file.getPath(), conf)) {
+    try (InputStream in =
+        open(file.getPath(), new CompressionCodecFactory(conf).getCodec(file.getPath()), conf)) {
       Matcher found = head.matcher(start(in));
       return found.lookingAt() ? Optional.of(found.group()) : Optional.empty();
     }
@@ -53,12 +55,13 @@ record TextMerger(Pattern head, String lineEnd) implements Merger {
 
   @Override
   public long merge(List<FileStatus> files, Path target, Configuration conf) throws IOException {
+    // It is that of all the files, though a hidden name does not tell it.
     CompressionCodec codec = new CompressionCodecFactory(conf).getCodec(target);
     OutputStream raw = target.getFileSystem(conf).create(target);
     OutputStream out = codec == null ? raw : codec.createOutputStream(raw);
     String tail = "";
     for (int i = 0; i < files.size(); i++) {
-      try (InputStream in = open(files.get(i).getPath(), conf)) {
+      try (InputStream in = open(files.get(i).getPath(), codec, conf)) {
         String start = start(in);
         Matcher found = head.matcher(start);
         if (!found.lookingAt()) {
@@ -112,8 +115,8 @@ record TextMerger(Pattern head, String lineEnd) implements Merger {
     out.write(text.getBytes(ISO_8859_1));
   }
 
-  private static InputStream open(Path file, Configuration conf) throws IOException {
-    CompressionCodec codec = new CompressionCodecFactory(conf).getCodec(file);
+  private static InputStream open(Path file, @Nullable CompressionCodec codec, Configuration conf)
+      throws IOException {
     InputStream raw = file.getFileSystem(conf).open(file);
     return codec == null ? raw : codec.createInputStream(raw);
   }

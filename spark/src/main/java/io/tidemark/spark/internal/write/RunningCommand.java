@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.spark.SparkContext;
 import org.apache.spark.SparkContext$;
@@ -24,6 +25,19 @@ import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationComm
 /** What the statement that this thread is running says of a write, which Spark does not pass on. */
 public final class RunningCommand {
   private static final String HIVE_INSERTS = "org.apache.spark.sql.hive.execution.InsertIntoHive";
+
+  /** By their whole names, since other projects put their formats into Spark's packages. */
+  private static final Set<String> SPARKS_FORMATS =
+      Set.of(
+          "org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat",
+          "org.apache.spark.sql.execution.datasources.orc.OrcFileFormat",
+          "org.apache.spark.sql.execution.datasources.csv.CSVFileFormat",
+          "org.apache.spark.sql.execution.datasources.json.JsonFileFormat",
+          "org.apache.spark.sql.execution.datasources.text.TextFileFormat",
+          "org.apache.spark.sql.execution.datasources.xml.XmlFileFormat",
+          "org.apache.spark.sql.avro.AvroFileFormat",
+          "org.apache.spark.sql.hive.orc.OrcFileFormat",
+          "org.apache.spark.ml.source.libsvm.LibSVMFileFormat");
 
   private RunningCommand() {}
 
@@ -57,6 +71,14 @@ public final class RunningCommand {
     return inserts.size() == 1
         ? Optional.of(new RunningInsert(execution().orElseThrow(), inserts.get(0)))
         : Optional.empty();
+  }
+
+  /** Spark's formats do nothing with a file but create it. */
+  static boolean writesOwnFormatOfSpark(String output, Configuration conf) throws IOException {
+    List<InsertIntoHadoopFsRelationCommand> inserts = insertsInto(output, conf);
+    return !inserts.isEmpty()
+        && inserts.stream()
+            .allMatch(insert -> SPARKS_FORMATS.contains(insert.fileFormat().getClass().getName()));
   }
 
   /** Puts the settings of the statement, its table and its session into the job's configuration. */

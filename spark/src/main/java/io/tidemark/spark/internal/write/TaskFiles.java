@@ -1,5 +1,6 @@
 package io.tidemark.spark.internal.write;
 
+import io.tidemark.commit.internal.Publishing;
 import io.tidemark.commit.internal.TaskWriter;
 import io.tidemark.commit.internal.fs.Redirect;
 import io.tidemark.core.internal.Locations;
@@ -25,7 +26,8 @@ public final class TaskFiles implements AutoCloseable {
    * in the end.
    */
   public String place(String directory, String name, boolean getsRows) throws IOException {
-    if (writer.publishesAtCommit() || (directWrite && Redirect.isObjectStore(directory))) {
+    boolean hides = writer.publishing(directory) != Publishing.AT_WRITE;
+    if (hides || (directWrite && Redirect.isObjectStore(directory))) {
       if (redirect.isEmpty()) {
         redirect = Redirect.open(writer, conf);
       }
@@ -33,9 +35,9 @@ public final class TaskFiles implements AutoCloseable {
         return Locations.child(redirect.get().mount(directory), name);
       }
     }
-    if (writer.publishesAtCommit()) {
-      throw new IOException(
-          "Another copy of Tidemark serves the scheme 'tidemark' in this JVM, so files cannot be kept out of sight. Keep one copy of its jar on the classpath.");
+    if (hides) {
+      writer.giveUpHiding(
+          directory, "another copy of Tidemark serves the scheme 'tidemark' in this JVM");
     }
     String location = Locations.child(directory, name);
     if (getsRows) {

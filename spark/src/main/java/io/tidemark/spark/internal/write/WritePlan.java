@@ -4,9 +4,11 @@ import io.tidemark.commit.internal.CannotCommit;
 import io.tidemark.commit.internal.CatalogStep;
 import io.tidemark.commit.internal.JobRequest;
 import io.tidemark.commit.internal.Operation;
+import io.tidemark.commit.internal.Publishing;
 import io.tidemark.commit.internal.Reads;
 import io.tidemark.commit.internal.SharedKeys;
 import io.tidemark.commit.internal.WriteContext;
+import io.tidemark.commit.internal.fs.Redirect;
 import io.tidemark.core.CommitFailedException;
 import io.tidemark.core.internal.LabelSettings;
 import io.tidemark.core.internal.Locations;
@@ -115,6 +117,16 @@ record WritePlan(
             ? "append"
             : replacing.isPresent() ? "replace" : "overwrite";
     Label label = LabelSettings.label(conf, name, tree);
+    // On an object store a format writes through Tidemark's paths, whether or not they hide.
+    if (!Stream.concat(Stream.of(output), custom.values().stream())
+            .allMatch(Redirect::isObjectStore)
+        && !RunningCommand.writesOwnFormatOfSpark(output, conf)) {
+      label =
+          Publishing.inPlaceUnlessAsked(
+              label,
+              "the format is not one of Spark's own, and may list or rename its files (if it does not, set %s=commit)"
+                  .formatted(Settings.PUBLISH));
+    }
     SharedKeys.refuseSecondUse(conf, storage, tree, label.key());
     if (label.key() != null && isStatic && partitioned.isEmpty()) {
       insert.ifPresent(WritePlan::refuseSparksPartitions);

@@ -4,6 +4,7 @@ import io.tidemark.core.FileInfo;
 import io.tidemark.core.Uploads.Upload;
 import io.tidemark.core.internal.JobUploads;
 import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.marker.CommitRecord;
 import io.tidemark.core.internal.marker.Names;
 import io.tidemark.read.internal.snapshot.Job;
 import io.tidemark.read.internal.snapshot.Marks;
@@ -64,7 +65,9 @@ final class UnpublishedFiles {
 
   private static boolean mayHaveUploads(Storage storage, Job job) throws IOException {
     if (job instanceof Job.Decided decided && decided.decision().record().isCommitted()) {
-      return decided.decision().record().label().publishesAtCommit();
+      // Off Amazon, a listing of uploads can cover the whole bucket.
+      CommitRecord record = decided.decision().record();
+      return record.label().publish().mayHideFiles() && !record.notes().hasOnlyWinners();
     }
     if (job instanceof Job.Foreign || storage.io().uploads(job.root()).isEmpty()) {
       return false;
@@ -75,7 +78,7 @@ final class UnpublishedFiles {
         return storage
             .ledger()
             .readStarted(started)
-            .filter(body -> body.label().publishesAtCommit())
+            .filter(body -> body.label().publish().mayHideFiles())
             .isPresent();
       }
     }

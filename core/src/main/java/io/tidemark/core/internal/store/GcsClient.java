@@ -12,17 +12,29 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Lists by the start of a name, which Hadoop's API cannot ask for. It calls the public methods of
- * the connector's client by their names, since each build of the connector has them in another
- * package.
+ * What Hadoop's API cannot ask of the GCS connector. It calls the public methods of the connector's
+ * client by their names, since each build of the connector has them in another package.
  */
-final class GcsListings {
-  private static final Logger LOG = LoggerFactory.getLogger(GcsListings.class);
+final class GcsClient {
+  private static final Logger LOG = LoggerFactory.getLogger(GcsClient.class);
 
-  private GcsListings() {}
+  private GcsClient() {}
 
-  /** One level. Empty if this connector has no such methods. */
-  static Optional<List<FileInfo>> startingWith(
+  /**
+   * Whether its rename is GCS's move. An older connector ignores the setting for that, and copies.
+   */
+  static boolean movesWithoutCopying(FileSystem fs) {
+    try {
+      Object options = call(call(call(fs, "getGcsFs"), "getGcs"), "getOptions");
+      return (Boolean) call(options, "isMoveOperationEnabled");
+    } catch (ReflectiveOperationException e) {
+      LOG.debug("Taking the rename of {} for a copy", fs.getUri(), e);
+      return false;
+    }
+  }
+
+  /** Lists one level by the start of a name. Empty if this connector has no such methods. */
+  static Optional<List<FileInfo>> listStartingWith(
       FileSystem fs, Path path, String directory, String start) throws IOException {
     String base = path.toUri().getPath().replaceFirst("/?$", "/").substring(1);
     try {
