@@ -32,9 +32,18 @@ record Dataflow(
   static final String INPUT = "input.json";
 
   SparkSession startSpark() {
+    return stockSpark()
+        .config("spark.sql.extensions", "io.tidemark.spark.TidemarkExtensions")
+        .getOrCreate();
+  }
+
+  SparkSession startSparkWithoutTidemark() {
+    return stockSpark().getOrCreate();
+  }
+
+  private SparkSession.Builder stockSpark() {
     SparkSession.Builder builder =
         SparkSession.builder()
-            .config("spark.sql.extensions", "io.tidemark.spark.TidemarkExtensions")
             .master("local[1]")
             .config("spark.driver.host", "127.0.0.1")
             .config("spark.ui.enabled", false)
@@ -42,7 +51,7 @@ record Dataflow(
             .config("spark.local.dir", scratch)
             .config("spark.sql.warehouse.dir", "file:" + scratch + "/warehouse");
     hadoopSettings.forEach((key, value) -> builder.config("spark.hadoop." + key, value));
-    return builder.getOrCreate();
+    return builder;
   }
 
   Dataset<Row> load(SparkSession spark, int number) {

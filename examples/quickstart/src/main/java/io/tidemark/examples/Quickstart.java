@@ -66,15 +66,18 @@ public final class Quickstart {
       throws IOException, InterruptedException {
     step("1. Spark writes them as load 1, partitioned by " + flow.partitionColumn() + ".");
     say("   Then it overwrites them with load 2, and its JVM is killed halfway.");
-    SparkSession spark;
+    SparkSession stock;
     try (CrashingApplication application = new CrashingApplication(flow)) {
-      spark = flow.startSpark();
-      spark.sql("SELECT 1").collect(); // Warms up while the other works.
+      stock = flow.startSparkWithoutTidemark();
+      stock.sql("SELECT 1").collect(); // Warms up while the other works.
       application.awaitCrash();
     }
     output.claim(output.files());
 
-    step("2. Readers still get " + flow.whatReadersGet(spark) + ".");
+    step("2. A Spark without Tidemark still gets " + flow.whatReadersGet(stock) + ".");
+    stock.stop();
+    SparkSession spark = flow.startSpark();
+    say("   A Spark with Tidemark gets " + flow.whatReadersGet(spark) + ".");
 
     step("3. A vacuum that retains nothing aborts the dead job and deletes its files.");
     Result vacuumed =
@@ -90,7 +93,7 @@ public final class Quickstart {
     step(
         "4. The overwrite runs again and commits. Readers get " + flow.whatReadersGet(spark) + ".");
 
-    step("The directory holds plain Parquet files and small markers. No data was renamed.");
+    step("The directory holds plain Parquet files and small markers. No data was copied.");
     list(List.copyOf(files.keySet()));
     step("Next: bin/tidemark status " + shellWord(flow.output().replaceFirst("^file:", "")));
     spark.stop();
@@ -108,7 +111,8 @@ public final class Quickstart {
         .map(
             line ->
                 line.replaceAll(
-                    "(_started_|_committed_|_witness_|-tid-)([0-9]{4})[-0-9a-f]+\\.?", "$1$2..."))
+                    "(_started_|_committed_|_witness_|_staged_|-tid-)([0-9]{4})[-0-9a-f]+\\.?",
+                    "$1$2..."))
         .forEach(line -> say("   " + line));
     if (lines.size() > MAX_LINES) {
       say("   and " + (lines.size() - MAX_LINES) + " more");

@@ -50,7 +50,7 @@ class ScriptsTest {
   }
 
   @Test
-  void quickstartWritesToS3WithOnePutForEachDataFile() {
+  void quickstartOnS3ShowsNoFileOfTheCrashedJobAndCopiesNone() {
     TestDir dir = S3.newDir();
     String sample = BIN.resolveSibling("examples/quickstart/tides.csv").toString();
 
@@ -59,16 +59,14 @@ class ScriptsTest {
               ChildProcess.start(onS3(command(BIN.resolve("quickstart"), sample, dir.location())))
                   .awaitSuccess())
           .contains(
-              "Readers still get 10 rows of load 1.",
+              "A Spark without Tidemark still gets 10 rows of load 1.",
+              "A Spark with Tidemark gets 10 rows of load 1.",
               "(uncommitted)",
               "Readers get 10 rows of load 2.");
 
       // Two partitions, written by a load, a crashed overwrite and a whole one.
-      assertThat(log.requests())
-          .filteredOn(request -> request.is(S3Request.Kind.PUT, ".parquet"))
-          .extracting(S3Request::key)
-          .hasSize(6)
-          .doesNotHaveDuplicates();
+      assertThat(log.count(S3Request.Kind.MULTIPART_PART)).isEqualTo(6);
+      assertThat(log.count(S3Request.Kind.MULTIPART_COMPLETE)).isEqualTo(4);
       assertThat(log.count(S3Request.Kind.COPY)).isZero();
     }
     assertThat(dir.dataFiles()).hasSize(2);

@@ -8,6 +8,7 @@ import io.tidemark.commit.internal.WriteContext;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.marker.Label;
+import io.tidemark.core.internal.marker.Publish;
 import io.tidemark.core.internal.marker.WriteKey;
 import io.tidemark.core.testing.InMemoryFileIO;
 import io.tidemark.it.faults.SteppedEnvironment;
@@ -98,7 +99,7 @@ public enum Golden {
             null,
             null,
             null,
-            false);
+            Publish.WRITE);
     new TextJob(
             context,
             TABLE,

@@ -68,7 +68,7 @@ class Spark35Test {
   @ParameterizedTest
   @ValueSource(
       strings = {
-        "write.WriteTest write.TableWriteTest write.PublishAtCommitTest write.ConcurrentWriteTest write.SuccessFlagTest write.MissingFilesTest read.PathReadTest read.TableReadTest read.StreamTest read.RerunTest",
+        "write.WriteTest write.TableWriteTest write.PublishAtCommitTest write.DefaultPublishingTest write.ConcurrentWriteTest write.SuccessFlagTest write.MissingFilesTest read.PathReadTest read.TableReadTest read.StreamTest read.RerunTest",
         "tables.ReplaceTableTest tables.ReadThenOverwriteTest tables.OptimizeTest once.KeysTest once.SinkTest once.HistoryTest sql.VacuumStatementTest edits.EverydayEditsTest",
         "dropin.DropInTest"
       })

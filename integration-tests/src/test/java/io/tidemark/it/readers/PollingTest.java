@@ -7,7 +7,7 @@ import io.tidemark.core.internal.Locations;
 import io.tidemark.it.compat.Programs;
 import io.tidemark.it.fixtures.ChildProcess;
 import io.tidemark.it.fixtures.Gate;
-import io.tidemark.it.fixtures.Minio;
+import io.tidemark.it.fixtures.Hdfs;
 import io.tidemark.it.fixtures.Rows;
 import io.tidemark.it.fixtures.Sparks;
 import io.tidemark.it.fixtures.Tasks;
@@ -21,9 +21,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -33,7 +32,7 @@ import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** Python's readers beside real jobs. */
+/** Other readers beside real jobs. */
 @Tag("ci")
 class PollingTest {
   private final SparkSession spark = Sparks.tidemark();
@@ -42,74 +41,60 @@ class PollingTest {
    * A driver whose jobs have each written a file and opened another, and then wait to be killed.
    */
   public static void main(String[] arguments) {
-    Map<String, String> settings = new HashMap<>();
-    Stream.of(arguments)
-        .skip(2)
-        .forEach(each -> settings.put(each.split("=", 2)[0], each.split("=", 2)[1]));
-    SparkSession spark = Sparks.session(settings, Sparks.TIDEMARK);
+    SparkSession spark = Sparks.session(Poller.settingsAmong(arguments), Sparks.TIDEMARK);
+    List<String> locations = Poller.locationsAmong(arguments);
     Gate gate = new Gate();
-    for (String location : List.of(arguments[0], arguments[1])) {
+    for (String location : locations) {
       var unused =
           Tasks.inBackground(
               () ->
                   write(
-                      Tasks.blockAt(twoPartitions(spark), "id = 13", gate), "overwrite", location));
+                      Tasks.blockAt(twoPartitions(spark), "id = 13", gate),
+                      arguments[0],
+                      location));
     }
-    gate.awaitArrivals(2);
+    gate.awaitArrivals(locations.size());
     System.out.println("Waiting");
     gate.pass();
   }
 
+  /** P14, with no setting. */
   @Test
-  void aPlainReaderGetsTheOldRowsWhileJobsRunFailAndAreKilled() throws IOException {
-    List<TestDir> dirs = List.of(TestStore.LOCAL.newDir(), TestStore.S3.newDir());
+  void plainReadersGetTheOldRowsWhileJobsRunFailAndAreKilled() throws IOException {
+    List<TestDir> dirs = List.of(TestStore.LOCAL.newDir(), TestStore.S3.newDir(), Hdfs.newDir());
     dirs.forEach(
         dir -> write(Rows.partitioned(spark, 0, 4, 2, "id % 2"), "append", dir.location()));
-    List<String> arguments = new ArrayList<>(dirs.stream().map(TestDir::location).toList());
-    Minio.hadoopSettings().forEach((key, value) -> arguments.add(key + "=" + value));
 
-    try (Poller onDisk = new Poller("duckdb", dirs.get(0));
-        Poller onS3 = new Poller("pyarrow", dirs.get(1))) {
-      for (TestDir dir : dirs) {
-        for (String mode : List.of("append", "overwrite")) {
-          Dataset<Row> failing =
-              Tasks.runAt(
-                  twoPartitions(spark),
-                  "id = 13",
-                  task -> {
-                    (dir.equals(dirs.get(0)) ? onDisk : onS3).awaitRead();
-                    throw new IllegalStateException(Tasks.FAILURE);
-                  });
-          assertThatThrownBy(() -> write(failing, mode, dir.location()))
-              .hasStackTraceContaining(Tasks.FAILURE);
+    try (Poller python = Poller.inPython("duckdb,pyarrow", dirs);
+        Poller stockSpark = Poller.inStockSpark(dirs)) {
+      Runnable awaitReads = () -> List.of(python, stockSpark).forEach(Poller::awaitRead);
+      for (String mode : List.of("append", "overwrite")) {
+        failEach(dirs, mode, awaitReads);
+        try (ChildProcess driver =
+            ChildProcess.java(List.of("-Xmx1g"), PollingTest.class, Poller.arguments(mode, dirs))) {
+          driver.awaitOutput("Waiting");
+          // A task does not wait for the store to open an upload.
+          int files = mode.equals("append") ? 2 : 4;
+          for (TestDir dir : dirs) {
+            Gate.await("its hidden files", () -> unpublishedFiles(dir) == files);
+          }
+          awaitReads.run();
         }
+        awaitReads.run();
       }
-      try (ChildProcess driver =
-          ChildProcess.java(
-              List.of("-Xmx1g"), PollingTest.class, arguments.toArray(String[]::new))) {
-        driver.awaitOutput("Waiting");
-        // A task does not wait for the store to open an upload.
-        TidemarkTable uploading = TidemarkTable.of(dirs.get(1).location(), TestStore.S3.conf());
-        Gate.await(
-            "both uploads",
-            () ->
-                uploading.status().transactions().stream()
-                    .anyMatch(job -> job.unpublishedFiles() == 2));
+      for (TestDir dir : dirs) {
+        assertThat(dir.files()).contains("_SUCCESS");
+        Vacuum.of(dir.location(), TestStore.S3.conf()).retain(Duration.ZERO).execute();
+        assertThat(unpublishedFiles(dir)).isZero();
       }
 
-      assertThat(onDisk.results()).containsExactly("[0, 1, 2, 3]");
-      assertThat(onS3.results()).containsExactly("[0, 1, 2, 3]");
-    }
-    for (TestDir dir : dirs) {
-      TidemarkTable table = TidemarkTable.of(dir.location(), TestStore.S3.conf());
-      assertThat(table.status().transactions())
-          .map(TransactionStatus::unpublishedFiles)
-          .containsOnly(0, 2);
-      Vacuum.of(dir.location(), TestStore.S3.conf()).retain(Duration.ZERO).execute();
-      assertThat(table.status().transactions())
-          .map(TransactionStatus::unpublishedFiles)
-          .containsOnly(0);
-      assertThat(Rows.plainIds(dir)).isEqualTo(Rows.ids(0, 4));
+      // A result is printed once for each reader and store.
+      assertThat(python.results())
+          .hasSize(2 * dirs.size())
+          .allMatch(each -> each.endsWith(" [0, 1, 2, 3]"));
+      assertThat(stockSpark.results())
+          .hasSameSizeAs(dirs)
+          .allMatch(each -> each.endsWith(" [0, 1, 2, 3]"));
     }
   }
 
@@ -130,17 +115,17 @@ class PollingTest {
               .parquet(dir.location());
           live.removeIf(earlier -> overwrites);
           live.add("'j" + number + ":3'");
-          states.add(live.toString());
+          states.add("tidemark s3a " + live);
         };
     job.accept(10);
 
-    try (Poller poller = new Poller("tidemark", dir)) {
+    try (Poller poller = Poller.inPython("tidemark", List.of(dir))) {
       IntStream.range(11, 40).boxed().forEach(job);
 
       assertThat(poller.results())
           .isSubsetOf(states)
           .hasSizeGreaterThan(2)
-          .endsWith(live.toString());
+          .endsWith("tidemark s3a " + live);
     }
   }
 
@@ -167,11 +152,39 @@ class PollingTest {
         .containsExactlyInAnyOrderElementsOf(expected);
   }
 
+  /** Runs a job on each directory, which fails once it has a finished file and an open one. */
+  private void failEach(List<TestDir> dirs, String mode, Runnable meanwhile) {
+    Gate gate = new Gate();
+    Dataset<Row> failing =
+        Tasks.runAt(
+            twoPartitions(spark),
+            "id = 13",
+            task -> {
+              gate.pass();
+              throw new IllegalStateException(Tasks.FAILURE);
+            });
+    List<CompletableFuture<Void>> jobs =
+        dirs.stream()
+            .map(dir -> Tasks.inBackground(() -> write(failing, mode, dir.location())))
+            .toList();
+    try (gate) {
+      gate.awaitArrivals(dirs.size());
+      meanwhile.run();
+    }
+    jobs.forEach(job -> assertThatThrownBy(job::join).hasStackTraceContaining(Tasks.FAILURE));
+  }
+
+  private static int unpublishedFiles(TestDir dir) throws IOException {
+    return TidemarkTable.of(dir.location(), TestStore.S3.conf()).status().transactions().stream()
+        .mapToInt(TransactionStatus::unpublishedFiles)
+        .sum();
+  }
+
   private static Dataset<Row> twoPartitions(SparkSession spark) {
     return Rows.partitioned(spark, 10, 14, 1, "id DIV 2");
   }
 
   private static void write(Dataset<Row> rows, String mode, String location) {
-    rows.write().option("tidemark.publish", "commit").partitionBy("p").mode(mode).parquet(location);
+    rows.write().partitionBy("p").mode(mode).parquet(location);
   }
 }

@@ -107,12 +107,8 @@ class PublishAtCommitTest {
     assertThat(
             Rows.ids(Sparks.stock().read().schema("id BIGINT").format(format).load(dir.location())))
         .isEqualTo(Rows.ids(0, 4));
-    if (format.matches("csv|json")) {
-      assertThatThrownBy(() -> spark.sql("OPTIMIZE t")).hasMessageContaining("Set it to write");
-    } else {
-      assertThat(spark.sql("OPTIMIZE t").first().<Long>getAs("files_added")).isOne();
-      assertThat(Rows.ids(spark.table("t"))).isEqualTo(Rows.ids(0, 4));
-    }
+    assertThat(spark.sql("OPTIMIZE t").first().<Long>getAs("files_added")).isOne();
+    assertThat(Rows.ids(spark.table("t"))).isEqualTo(Rows.ids(0, 4));
     assertThat(dir.filesNamed("_staged_")).isEmpty();
   }
 
@@ -238,7 +234,9 @@ class PublishAtCommitTest {
         uploads.cancel(upload);
       }
       fault.release();
-      assertThatThrownBy(job::join).hasMessageContaining("an upload that was cancelled");
+      assertThatThrownBy(job::join)
+          .hasMessageContainingAll(
+              "was cancelled while it ran", "lifecycle rule", "magic committer");
     }
     assertThat(Rows.plainIds(dir)).isEqualTo(Rows.ids(0, 2));
   }
@@ -249,7 +247,7 @@ class PublishAtCommitTest {
     Supplier<DataFrameWriter<Row>> writer = () -> Rows.range(spark, 0, 1, 1).write();
 
     assertThatThrownBy(() -> writer.get().option(PUBLISH, "later").json(dir.location()))
-        .hasMessageContaining("Use write or commit");
+        .hasMessageContaining("Use auto, write or commit");
     assertThatThrownBy(
             () -> writer.get().option("tidemark.direct-write", "false").json(dir.location()))
         .hasMessageContaining("unset one of the two");
