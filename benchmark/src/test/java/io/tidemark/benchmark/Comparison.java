@@ -35,7 +35,7 @@ final class Comparison {
       Collections.reverse(order);
     }
     System.out.print(results.markdown());
-    return results.isRight(Contender.TIDEMARK) && results.isRight(Contender.TIDEMARK_COMMIT);
+    return results.isRight(Contender.TIDEMARK) && results.isRight(Contender.TIDEMARK_WRITE);
   }
 
   private static void warmUp(Options options) {

@@ -19,7 +19,7 @@ enum Contender {
   ICEBERG_JDBC,
   LIMIT,
   TIDEMARK,
-  TIDEMARK_COMMIT;
+  TIDEMARK_WRITE;
 
   private static final Map<String, String> MAGIC_CLIENT =
       Map.of(
@@ -53,7 +53,7 @@ enum Contender {
   }
 
   boolean isTidemark() {
-    return this == TIDEMARK || this == TIDEMARK_COMMIT;
+    return this == TIDEMARK || this == TIDEMARK_WRITE;
   }
 
   SparkSession newSession() {
@@ -74,7 +74,7 @@ enum Contender {
       case ICEBERG_JDBC -> Sparks.session(IcebergTable.jdbcCatalog(), Sparks.ICEBERG);
       case LIMIT -> Sparks.session(LimitProtocol.SETTINGS);
       case TIDEMARK -> Sparks.tidemark();
-      case TIDEMARK_COMMIT -> Sparks.session(Map.of("tidemark.publish", "commit"), Sparks.TIDEMARK);
+      case TIDEMARK_WRITE -> Sparks.writingInPlace();
     };
   }
 

@@ -141,7 +141,7 @@ final class Results {
     Grid grid =
         new Grid(
             List.of(
-                "With publish=commit",
+                "By default",
                 "Time over magic's",
                 "Window, ms",
                 "Magic's window",
@@ -151,10 +151,9 @@ final class Results {
       if (workload.isOneWrite() || workload == Workload.CONCURRENT) {
         List<String> row =
             new ArrayList<>(
-                List.of(
-                    workload.title, ratioOf(Contender.TIDEMARK_COMMIT, workload, Contender.MAGIC)));
+                List.of(workload.title, ratioOf(Contender.TIDEMARK, workload, Contender.MAGIC)));
         for (Contender each :
-            List.of(Contender.TIDEMARK_COMMIT, Contender.MAGIC, Contender.TIDEMARK)) {
+            List.of(Contender.TIDEMARK, Contender.MAGIC, Contender.TIDEMARK_WRITE)) {
           row.add(workload.isOneWrite() ? cell(each, workload, window) : "");
         }
         grid.add(row);

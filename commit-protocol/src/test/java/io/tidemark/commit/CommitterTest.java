@@ -22,6 +22,7 @@ import org.apache.hadoop.mapreduce.MRJobConfig;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -31,10 +32,12 @@ class CommitterTest {
   private final TestDir dir = Store.LOCAL.newDir();
 
   @ParameterizedTest
-  @EnumSource(Store.class)
-  void keepsOneAttemptOfEachTaskWhereItWasWritten(Store store) throws Exception {
+  @CsvSource({"LOCAL, auto", "HDFS, auto", "S3, auto", "LOCAL, write", "HDFS, write", "S3, write"})
+  void keepsOneAttemptOfEachTask(Store store, String publish) throws Exception {
     TestDir out = store.newDir();
-    SteppedJob job = SteppedJob.submitted(store.conf(), out, 3).setUp();
+    JobConf settings = store.conf();
+    settings.set("tidemark.publish", publish);
+    SteppedJob job = SteppedJob.submitted(settings, out, 3).setUp();
     job.reducer(0, 0).write("died");
     job.reducer(0, 1).write("zero").commit();
     SteppedJob.Attempt reportedThenLost = job.reducer(1, 0).write("reported, then lost");
@@ -45,14 +48,16 @@ class CommitterTest {
     job.reducer(2, 0).write("two").commit();
     speculative.abort();
     List<String> written = out.dataFiles();
-    assertThat(written).hasSize(5);
+    assertThat(written).hasSize(publish.equals("write") ? 5 : 0);
     assertThat(Reads.lines(store.conf(), out)).isEmpty();
 
     job.commit();
 
     assertThat(Reads.plainLines(out)).containsExactly("one", "two", "zero");
     assertThat(Reads.lines(store.conf(), out)).containsExactly("one", "two", "zero");
-    assertThat(out.dataFiles()).isSubsetOf(written);
+    if (publish.equals("write")) {
+      assertThat(out.dataFiles()).as("they stay where they were written").isSubsetOf(written);
+    }
     assertThat(out.filesNamed("_staged_")).isEmpty();
   }
 
@@ -124,7 +129,7 @@ class CommitterTest {
     job.mapper(0, 0).commit();
     job.mapper(1, 0).write("side").commit();
     job.reducer(0, 0).write("row").commit();
-    assertThat(dir.filesNamed("_staged_")).hasSize(2);
+    assertThat(reports()).hasSize(2);
     deleteReport("m1a0");
     assertAborts(job, "the report of map task 1 is missing");
   }
@@ -142,7 +147,8 @@ class CommitterTest {
   @Test
   void doesNotCommitWithoutAReportedFile() throws Exception {
     SteppedJob job = SteppedJob.open(conf, dir, "append", "a", "b");
-    dir.delete(dir.dataFiles().get(0));
+    dir.delete(
+        dir.files().stream().filter(file -> file.contains("part-")).findFirst().orElseThrow());
     assertAborts(job, "was deleted while the job ran");
   }
 
@@ -191,7 +197,7 @@ class CommitterTest {
     one.reducer(0, 0).write("one").commit();
     two.reducer(0, 0).write("two").commit();
     aborted.reducer(0, 0).write("aborted").commit();
-    assertThat(dir.filesNamed("_staged_")).hasSize(3).noneMatch(name -> name.contains("/"));
+    assertThat(reports()).hasSize(3).noneMatch(name -> name.contains("/"));
     aborted.abort();
     one.commit();
     two.commit();
@@ -234,8 +240,11 @@ class CommitterTest {
     JobConf settings = Store.S3.conf();
     TestDir out = Store.S3.newDir();
     SteppedJob job = SteppedJob.open(settings, out, "append", "row");
+    // The first request is its look for an abort, before it shows its files.
     try (Fault unused =
-        out.on(request -> request.key().contains("_committed_")).answer(S3Error.ACCESS_DENIED)) {
+        out.on(request -> request.key().contains("_committed_"))
+            .skip(1)
+            .answer(S3Error.ACCESS_DENIED)) {
       assertThatThrownBy(job::commit).isInstanceOf(CommitStateUnknownException.class);
     }
     job.abort();
@@ -260,12 +269,12 @@ class CommitterTest {
     assertThat(Reads.lines(conf, table)).containsExactly("row");
   }
 
+  private List<String> reports() {
+    return dir.filesNamed("_staged_").stream().filter(name -> name.contains("_task-")).toList();
+  }
+
   private void deleteReport(String attempt) {
-    dir.delete(
-        dir.filesNamed("_staged_").stream()
-            .filter(name -> name.endsWith(attempt))
-            .findFirst()
-            .orElseThrow());
+    dir.delete(reports().stream().filter(name -> name.endsWith(attempt)).findFirst().orElseThrow());
   }
 
   private static void assertAborts(SteppedJob job, String reason) throws IOException {

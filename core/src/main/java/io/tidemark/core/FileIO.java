@@ -13,7 +13,8 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 /**
- * All that Tidemark needs from a store. Only {@code tidemark.publish=commit} ever renames.
+ * All that Tidemark needs from a store. It need not be able to rename, or to leave uploads
+ * unfinished, but with neither a job's files show before its commit.
  *
  * <p>A location is a qualified, decoded path with no trailing slash, as Hadoop's {@code
  * Path.toString()} prints it: {@code s3a://bucket/t/p=a b}. Listings spell their results with the

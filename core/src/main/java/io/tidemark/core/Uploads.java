@@ -6,8 +6,8 @@ import java.util.List;
 
 /**
  * An object store's unfinished uploads. One holds a file's bytes under its final name, and no
- * listing or read shows it until it is completed, which any process can do. {@code
- * tidemark.publish=commit} rests on them.
+ * listing or read shows it until it is completed, which any process can do. They keep a job's files
+ * out of sight until it commits.
  */
 public interface Uploads {
   /**

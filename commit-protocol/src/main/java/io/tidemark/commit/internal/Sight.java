@@ -22,6 +22,8 @@ public interface Sight {
     IN_NEW_PARTITION,
     /** The file lies where the read was pointed, but no such read would include it. */
     OVERLOOKED,
+    /** The read has not scanned the file, and nothing says whether it could have. */
+    UNREAD,
     /** The read was not pointed there. */
     UNRELATED
   }

@@ -30,6 +30,8 @@ public record UnseenFiles(List<FileInfo> late, Map<String, String> remedies) {
 
   private static final String OVERLOOKED =
       "Spark does not read a partition that the catalog lacks, a file beside or below the partitions, or one that a file filter hides; add the partition with MSCK REPAIR TABLE, or move the files";
+  private static final String UNREAD =
+      "it reads the table through an RDD, which was made before they came or has left them out; make the RDD anew, from the whole table";
   private static final String MAYBE_LATE =
       "they may have been committed after the DataFrame was cached; unpersist it and read the table again";
 
@@ -52,6 +54,7 @@ public record UnseenFiles(List<FileInfo> late, Map<String, String> remedies) {
             case SEEN -> isSeen = true;
             case IN_NEW_PARTITION -> late.add(file);
             case OVERLOOKED -> remedy = read.sight().isEmpty(file) ? remedy : OVERLOOKED;
+            case UNREAD -> remedy = UNREAD;
             case PRUNED -> {
               if (read.view().coverage().includes(file.location())
                   || isOlder(file, view, timeOf(read, file, storage, readTimes))) {

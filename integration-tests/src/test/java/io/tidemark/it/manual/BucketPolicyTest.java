@@ -3,14 +3,17 @@ package io.tidemark.it.manual;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tidemark.it.fixtures.Gate;
 import io.tidemark.it.fixtures.Minio;
 import io.tidemark.it.fixtures.Rows;
 import io.tidemark.it.fixtures.Sparks;
+import io.tidemark.it.fixtures.Tasks;
 import java.io.IOException;
 import java.net.URI;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FSDataOutputStream;
@@ -101,6 +104,31 @@ class BucketPolicyTest {
     spark.sql("VACUUM '" + table + "' RETAIN 0 HOURS").collect();
     assertThat(Rows.ids(spark.read().parquet(table))).isEqualTo(Rows.ids(20, 24));
     cancelALargeUpload(spark.sessionState().newHadoopConf());
+    vacuumAStuckJob(spark);
+  }
+
+  /** A vacuum only warns of a refusal. */
+  private void vacuumAStuckJob(SparkSession spark) throws IOException {
+    try (Gate gate = new Gate()) {
+      CompletableFuture<Void> job =
+          Tasks.inBackground(
+              () ->
+                  Tasks.blockAt(Rows.partitioned(spark, 30, 34, 1, "id DIV 2"), "id = 33", gate)
+                      .write()
+                      .partitionBy("p")
+                      .mode("append")
+                      .parquet(table));
+      gate.awaitArrivals(1);
+      spark.sql("VACUUM '" + table + "' RETAIN 0 HOURS").collect();
+      boolean isLeft =
+          Minio.client().listMultipartUploads(request -> request.bucket(bucket)).uploads().stream()
+              .anyMatch(upload -> upload.key().startsWith("events/p=15/"));
+      gate.open();
+      assertThatThrownBy(job::join).hasStackTraceContaining("took it for dead");
+      if (isLeft) {
+        throw new IOException("Denied: the upload of its finished file is still open");
+      }
+    }
   }
 
   /** As a task does that is killed. S3A only logs a refusal, so ask the server what is left. */

@@ -17,6 +17,9 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.function.UnaryOperator;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
@@ -30,6 +33,7 @@ import org.apache.spark.sql.streaming.StreamingQuery;
 import org.apache.spark.sql.streaming.Trigger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -202,18 +206,27 @@ class SinkTest {
   }
 
   @ParameterizedTest
-  @ValueSource(booleans = {false, true})
-  void aNewCheckpointDoesNotMakeForeachBatchSkipItsBatches(boolean isSequence) throws Exception {
+  @CsvSource({"false, false", "true, false", "false, true", "true, true"})
+  void aNewCheckpointDoesNotMakeForeachBatchSkipItsBatches(
+      boolean isSequence, boolean isOnAnotherThread) throws Exception {
+    // A thread from before the stream, which has inherited nothing from it.
+    ExecutorService pool = Executors.newSingleThreadExecutor();
+    pool.submit(() -> {}).get();
+    Executor thread = isOnAnotherThread ? pool : Runnable::run;
     VoidFunction2<Dataset<Row>, Long> write =
         (batch, id) ->
-            batch
-                .write()
-                .mode("append")
-                .options(
-                    isSequence
-                        ? Map.of("txnAppId", "events", "txnVersion", id.toString())
-                        : Map.of("tidemark.key", "events-%02d".formatted(id)))
-                .parquet(output.location());
+            CompletableFuture.runAsync(
+                    () ->
+                        batch
+                            .write()
+                            .mode("append")
+                            .options(
+                                isSequence
+                                    ? Map.of("txnAppId", "events", "txnVersion", id.toString())
+                                    : Map.of("tidemark.key", "events-%02d".formatted(id)))
+                            .parquet(output.location()),
+                    thread)
+                .join();
     run(spark, 0, writer -> writer.foreachBatch(write));
     input.delete("0.json");
     output.ageAll(Duration.ofHours(2));
@@ -226,6 +239,7 @@ class SinkTest {
 
     spark.sql("RELEASE KEY '%s' ON '%s'".formatted(isSequence ? "events" : "events-00", output));
     anew.apply(writer(spark)).start().awaitTermination();
+    pool.shutdown();
     assertThat(Rows.plainIds(output)).containsExactly(0L, 1L);
   }
 

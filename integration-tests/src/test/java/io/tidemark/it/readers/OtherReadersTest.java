@@ -105,13 +105,8 @@ class OtherReadersTest {
       Dataset<Row> rows =
           Tasks.blockAt(Rows.partitioned(Sparks.tidemark(), 10, 20, 2, "1L"), "id = 17", gate);
       CompletableFuture<Void> job =
-          Tasks.inBackground(
-              () ->
-                  table
-                      .writer(rows)
-                      .option("tidemark.publish", "commit")
-                      .mode("append")
-                      .save(table.dir().location()));
+          Tasks.inBackground(() -> table.writer(rows).mode("append").save(table.dir().location()));
+
       gate.awaitArrivals(1);
       Gate.await(
           "a finished file",
@@ -130,9 +125,9 @@ class OtherReadersTest {
   @CsvSource({
     "at rest, 2",
     "vacuumed, 2",
-    "with finished files, 3",
-    "with an open file, 4",
-    "with unpublished files, 5",
+    "with unpublished files, 3",
+    "with finished files, 4",
+    "with an open file, 5",
     "with replaced files, 6"
   })
   void eachToolGetsWhatThePageSays(String state, int column) {

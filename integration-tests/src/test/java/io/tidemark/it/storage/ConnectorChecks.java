@@ -13,8 +13,11 @@ import io.tidemark.core.HadoopFileIO;
 import io.tidemark.core.internal.Environment;
 import io.tidemark.core.internal.Parallel;
 import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.marker.Label;
 import io.tidemark.core.internal.marker.Mode;
+import io.tidemark.core.internal.marker.Publish;
 import io.tidemark.core.testing.ManualEnvironment;
+import io.tidemark.it.faults.TextJob;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -58,6 +61,7 @@ public final class ConnectorChecks {
         case "manyMarkersFitInTheHeap" -> checks.manyMarkersFitInTheHeap();
         case "refusedFileNeverAppears" -> checks.refusedFileNeverAppears();
         case "markersAreListedByPrefix" -> checks.markersAreListedByPrefix();
+        case "filesAreHiddenIfItCanMove" -> checks.filesAreHiddenIfItCanMove();
         case "sparkJobs" -> new ConnectorJobs(checks.conf, checks.table).run();
         case "contract" -> ConnectorContract.run(checks.conf, checks.table);
         default -> throw new IllegalArgumentException(arguments[0]);
@@ -143,6 +147,28 @@ public final class ConnectorChecks {
         .containsExactlyInAnyOrder("_d", "_started_1");
     assertThat(GcsServer.REQUESTS).hasValue(1);
     assertThat(GcsServer.NAMES_LISTED).hasValue(2);
+  }
+
+  /** The server has no copy. */
+  private void filesAreHiddenIfItCanMove() throws IOException {
+    assertThat(io.hasCheapRename(table)).isFalse();
+    Configuration moving = new Configuration(conf);
+    moving.set("fs.gs.impl.disable.cache", "true");
+    moving.set("fs.gs.operation.move.enable", "true");
+    Storage storage = Storage.of(moving);
+
+    TextJob job =
+        new TextJob(
+                TextJob.context(storage, Duration.ZERO),
+                table,
+                TextJob.Kind.APPEND,
+                Label.NONE.withPublish(Publish.AUTO))
+            .write("", "row");
+    assertThat(io.listDirectory(table)).hasSize(2).allMatch(file -> file.name().startsWith("_"));
+    job.commit();
+
+    assertThat(TextJob.visibleRows(storage, table)).containsExactly("row");
+    assertThat(io.listMarkers(table, "_staged_")).isEmpty();
   }
 
   private void refusedFileNeverAppears() throws IOException {

@@ -100,6 +100,9 @@ final class GcsServer {
       reply(exchange, 200, Map.of());
     } else if (path.startsWith("/session/")) {
       finish(exchange, uploads.get(Integer.parseInt(path.substring("/session/".length()))), body);
+    } else if (path.contains("/moveTo/o/")) {
+      String[] names = path.substring(path.indexOf("/o/") + 3).split("/moveTo/o/", 2);
+      move(exchange, names[0], names[1]);
     } else if (path.contains("/o/")) {
       serveBlob(exchange, path.substring(path.indexOf("/o/") + 3), query);
     } else if (path.endsWith("/o")) {
@@ -116,6 +119,15 @@ final class GcsServer {
     }
     blobs.put(upload.name(), new Blob(bytes, ++generations, System.currentTimeMillis()));
     reply(exchange, 200, describe(upload.name()));
+  }
+
+  private void move(HttpExchange exchange, String name, String to) throws IOException {
+    Blob blob = blobs.remove(name);
+    if (blob == null) {
+      fail(exchange, 404, "notFound");
+    } else {
+      finish(exchange, new Upload(to, null), blob.bytes());
+    }
   }
 
   private void serveBlob(HttpExchange exchange, String name, Map<String, String> query)

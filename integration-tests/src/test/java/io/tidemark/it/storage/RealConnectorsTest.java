@@ -81,6 +81,7 @@ class RealConnectorsTest {
     "manyMarkersFitInTheHeap, gs",
     "refusedFileNeverAppears, gs",
     "markersAreListedByPrefix, gs",
+    "filesAreHiddenIfItCanMove, gs",
     "contract, abfs",
     "contract, wasb",
     "contract, gs"

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import io.tidemark.core.CommitFailedException;
 import io.tidemark.it.fixtures.Rows;
 import io.tidemark.it.fixtures.Sparks;
+import io.tidemark.it.fixtures.Tasks;
 import io.tidemark.it.fixtures.TestDir;
 import io.tidemark.it.fixtures.TestStore;
 import io.tidemark.spark.internal.shim.CaseClasses;
@@ -14,8 +15,11 @@ import io.tidemark.spark.internal.shim.Scala;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.apache.spark.sql.DataFrameReader;
+import org.apache.spark.sql.DataFrameWriter;
 import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.catalog.CatalogTable;
@@ -36,6 +40,77 @@ class UnseenDataTest {
   private final SparkSession spark = Sparks.tidemark();
   private final TestDir dir = TestStore.LOCAL.newDir();
   private final String t = Catalogs.newName();
+
+  @ParameterizedTest
+  @CsvSource({"1, static", "2, static", "1, dynamic"})
+  void anAppendAfterAnRddWasMadeFailsTheJob(int partition, String mode) {
+    Rows.partitioned(spark, 0, 2, 1, "1").write().partitionBy("p").parquet(dir.location());
+    Supplier<DataFrameWriter<Row>> throughAnRdd =
+        () -> {
+          Dataset<Row> table = spark.read().parquet(dir.location());
+          return spark
+              .createDataFrame(table.javaRDD(), table.schema())
+              .filter("id > 0")
+              .write()
+              .mode("overwrite")
+              .option("partitionOverwriteMode", mode)
+              .partitionBy("p");
+        };
+    DataFrameWriter<Row> stale = throughAnRdd.get();
+    Rows.partitioned(spark, 2, 3, 1, "" + partition)
+        .write()
+        .mode("append")
+        .partitionBy("p")
+        .parquet(dir.location());
+
+    assertFails(() -> stale.parquet(dir.location()), UNSEEN_FILES, "through an RDD");
+    assertThat(Rows.plainIds(dir)).containsExactly(0L, 1L, 2L);
+
+    throughAnRdd.get().parquet(dir.location());
+    assertThat(Rows.plainIds(dir)).containsExactly(1L, 2L);
+  }
+
+  @Test
+  void anAppendWhileAnRddOfTextIsRewrittenSurvives() {
+    dir.put("a.json", "{\"id\": 1}\n");
+    Dataset<Row> rows =
+        spark
+            .read()
+            .schema("id BIGINT")
+            .json(
+                spark.createDataset(
+                    spark.sparkContext().textFile(dir.location(), 1), Encoders.STRING()));
+
+    Tasks.runAt(rows, "id = 1", task -> dir.put("b.json", "{\"id\": 2}\n"))
+        .write()
+        .mode("overwrite")
+        .json(dir.location());
+
+    assertThat(Rows.ids(spark.read().json(dir.location()))).containsExactly(1L, 2L);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void anRddOfOnePartitionMayReplaceAnother(boolean isDynamic) {
+    Rows.partitioned(spark, 1, 3, 1, "id").write().partitionBy("p").parquet(dir.location());
+    Dataset<Row> first = spark.read().parquet(dir.location()).filter("p = 1");
+    Dataset<Row> rows =
+        spark
+            .createDataFrame(first.javaRDD(), first.schema())
+            .selectExpr("id + 10 AS id", "2 AS p");
+
+    if (isDynamic) {
+      rows.write()
+          .mode("overwrite")
+          .option("partitionOverwriteMode", "dynamic")
+          .partitionBy("p")
+          .parquet(dir.location());
+    } else {
+      rows.drop("p").write().mode("overwrite").parquet(dir + "/p=2");
+    }
+
+    assertThat(Rows.plainIds(dir)).containsExactly(1L, 11L);
+  }
 
   @ParameterizedTest
   @EnumSource(Catalogs.class)

@@ -355,6 +355,18 @@ class DefaultPublishingTest {
   @Test
   @Tag("ci")
   @Tag(TestsInThisJvm.NEEDS_SPARK_4)
+  void hdfsSyncsEachHiddenFile() {
+    TestDir dir = Hdfs.newDir();
+    long before = Hdfs.syncs();
+
+    Rows.range(spark, 0, 8, 8).write().parquet(dir.location());
+
+    assertThat(Hdfs.syncs() - before).isGreaterThanOrEqualTo(8);
+  }
+
+  @Test
+  @Tag("ci")
+  @Tag(TestsInThisJvm.NEEDS_SPARK_4)
   void writingInPlaceRenamesNoDataFile() {
     TestDir dir = Hdfs.newDir();
     SparkSession inPlace = Sparks.writingInPlace();

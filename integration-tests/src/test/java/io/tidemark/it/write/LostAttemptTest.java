@@ -6,6 +6,7 @@ import static io.tidemark.it.fixtures.Rows.partitioned;
 import static io.tidemark.it.fixtures.Rows.plainIds;
 import static io.tidemark.it.fixtures.Rows.range;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.tidemark.it.fixtures.Fault;
@@ -25,11 +26,15 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.spark.MapOutputTrackerMaster;
 import org.apache.spark.SparkEnv;
+import org.apache.spark.api.java.function.VoidFunction2;
 import org.apache.spark.shuffle.FetchFailedException;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.functions;
+import org.apache.spark.sql.streaming.DataStreamWriter;
+import org.apache.spark.sql.streaming.StreamingQuery;
+import org.apache.spark.sql.streaming.Trigger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -123,6 +128,67 @@ class LostAttemptTest {
     assertThat(committedIds(dir)).isEqualTo(fails ? List.of(1000L) : ids(0, 400));
   }
 
+  @ParameterizedTest
+  @CsvSource({"rand(), true, true", "rand(), false, true", "id * 3, true, false"})
+  void soDoesARetryThatSplitsAnEarlierStage(String key, boolean isAdaptive, boolean fails) {
+    TestDir dir = TestStore.LOCAL.newDir();
+    SparkSession spark = Sparks.tidemark();
+    spark.conf().set("spark.sql.adaptive.enabled", isAdaptive);
+    range(spark, 1000, 1001, 1).write().parquet(dir.location());
+    AtomicBoolean isLost = new AtomicBoolean();
+    Dataset<Row> rows =
+        Tasks.runAt(
+                range(spark, 0, 400, 2).repartition(16, functions.expr(key)),
+                "true",
+                task -> {
+                  if (task.partitionId() == 15 && !isLost.getAndSet(true)) {
+                    LostAttemptTest.<RuntimeException>loseFirstOfTwoShuffles();
+                  }
+                })
+            .repartition(3, functions.col("id"));
+
+    Throwable failure =
+        catchThrowable(() -> rows.write().mode("overwrite").parquet(dir.location()));
+
+    assertThat(String.valueOf(failure)).contains(fails ? "key is not deterministic" : "null");
+    assertThat(committedIds(dir)).isEqualTo(fails ? List.of(1000L) : ids(0, 400));
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void andOneInAStream(boolean isSink) throws Exception {
+    TestDir input = TestStore.LOCAL.newDir();
+    TestDir dir = TestStore.LOCAL.newDir();
+    SparkSession spark = Sparks.tidemark();
+    range(spark, 0, 400, 2).write().parquet(input.location());
+    DataStreamWriter<Row> writer =
+        Tasks.runAt(
+                spark
+                    .readStream()
+                    .schema("id BIGINT")
+                    .parquet(input.location())
+                    .repartition(16, functions.rand()),
+                "true",
+                task -> {
+                  if (task.partitionId() == 15 && task.stageAttemptNumber() == 0) {
+                    LostAttemptTest.<RuntimeException>loseShuffleOutput();
+                  }
+                })
+            .writeStream()
+            .option("checkpointLocation", TestStore.LOCAL.newDir().location())
+            .trigger(Trigger.AvailableNow());
+    VoidFunction2<Dataset<Row>, Long> write =
+        (batch, id) -> batch.write().mode("append").parquet(dir.location());
+
+    StreamingQuery stream =
+        isSink
+            ? writer.format("tidemark").start(dir.location())
+            : writer.foreachBatch(write).start();
+
+    assertThatThrownBy(stream::awaitTermination).hasMessageContaining("key is not deterministic");
+    assertThat(dir.dataFiles()).isEmpty();
+  }
+
   /** Spark never speculates on the one host of local mode, so the twins are run by hand. */
   @Test
   void ofTwoAttemptsThatBothFinishOnlyTheReportedOneStays() throws Exception {
@@ -195,12 +261,25 @@ class LostAttemptTest {
   /** Spark answers this by running the stage again. */
   @SuppressWarnings("unchecked")
   private static <E extends Exception> void loseShuffleOutput() throws E {
-    MapOutputTrackerMaster tracker = (MapOutputTrackerMaster) SparkEnv.get().mapOutputTracker();
-    int latestShuffle =
-        CollectionConverters.asJava(tracker.shuffleStatuses().keySet()).stream()
-            .mapToInt(id -> (Integer) id)
-            .max()
-            .orElseThrow();
-    throw (E) new FetchFailedException(null, latestShuffle, -1, -1, 0, "planted", null);
+    throw (E) new FetchFailedException(null, latestShuffle(), -1, -1, 0, "planted", null);
+  }
+
+  /** Its maps run again too. */
+  @SuppressWarnings("unchecked")
+  private static <E extends Exception> void loseFirstOfTwoShuffles() throws E {
+    int first = latestShuffle() - 1;
+    tracker().unregisterAllMapAndMergeOutput(first);
+    throw (E) new FetchFailedException(null, first, -1, -1, 0, "planted", null);
+  }
+
+  private static int latestShuffle() {
+    return CollectionConverters.asJava(tracker().shuffleStatuses().keySet()).stream()
+        .mapToInt(id -> (Integer) id)
+        .max()
+        .orElseThrow();
+  }
+
+  private static MapOutputTrackerMaster tracker() {
+    return (MapOutputTrackerMaster) SparkEnv.get().mapOutputTracker();
   }
 }

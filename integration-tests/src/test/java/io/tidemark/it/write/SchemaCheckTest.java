@@ -45,6 +45,17 @@ class SchemaCheckTest {
     assertThat(dir.dataFiles()).hasSize(4);
   }
 
+  @Test
+  void anAppendBelowAnObjectIsRefused() {
+    TestDir parent = TestStore.S3.newDir();
+    parent.put("export", "id\n1\n");
+
+    assertThatThrownBy(() -> append("2 AS id").csv(parent + "/export"))
+        .hasMessageContaining("it is a file");
+
+    assertThat(parent.files()).containsExactly("export");
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"parquet", "orc", "avro"})
   void aTypeThatCannotBeReadWithTheStoredOneIsRefused(String format) {

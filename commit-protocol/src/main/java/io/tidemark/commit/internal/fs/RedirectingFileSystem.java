@@ -7,8 +7,11 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.net.URI;
+import java.util.EnumSet;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.function.BiFunction;
+import org.apache.hadoop.fs.CreateFlag;
 import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.fs.FSDataOutputStream;
 import org.apache.hadoop.fs.FileStatus;
@@ -18,13 +21,19 @@ import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.hadoop.util.Progressable;
 
 /**
- * Looks to a task like an empty work directory of its own, but creates each file at its final
- * place, with no probes, and answers questions about it from memory.
+ * Looks to a task like an empty work directory of its own, but creates each file in its final
+ * directory, out of sight if the job asks for that, with no probes, and answers questions about it
+ * from memory.
  */
 public final class RedirectingFileSystem extends FileSystem {
   static final String SCHEME = "tidemark";
   static final String IMPL_KEY = "fs." + SCHEME + ".impl";
   static final URI TOP = URI.create(SCHEME + ":///");
+
+  /**
+   * HDFS cannot sync a closed file, and an overwrite deletes the old rows just after its commit.
+   */
+  private static final Set<String> SYNCS_BLOCKS = Set.of("hdfs", "viewfs");
 
   @Override
   public String getScheme() {
@@ -54,7 +63,16 @@ public final class RedirectingFileSystem extends FileSystem {
                 place.location(),
                 overwrite,
                 (fs, real, replaces) ->
-                    fs.create(real, replaces, bufferSize, replication, blockSize, progress));
+                    SYNCS_BLOCKS.contains(String.valueOf(real.toUri().getScheme()))
+                        ? fs.create(
+                            real,
+                            permission,
+                            syncingFlags(replaces),
+                            bufferSize,
+                            replication,
+                            blockSize,
+                            progress)
+                        : fs.create(real, replaces, bufferSize, replication, blockSize, progress));
     return new FSDataOutputStream(out, null);
   }
 
@@ -128,6 +146,12 @@ public final class RedirectingFileSystem extends FileSystem {
   @Override
   public void setWorkingDirectory(Path directory) {}
 
+  private static EnumSet<CreateFlag> syncingFlags(boolean overwrite) {
+    return overwrite
+        ? EnumSet.of(CreateFlag.CREATE, CreateFlag.SYNC_BLOCK, CreateFlag.OVERWRITE)
+        : EnumSet.of(CreateFlag.CREATE, CreateFlag.SYNC_BLOCK);
+  }
+
   private static <T> T fromRealFileSystem(Path path, BiFunction<FileSystem, Path, T> question) {
     try {
       Redirect.Place place = Redirect.resolve(path);
@@ -140,7 +164,7 @@ public final class RedirectingFileSystem extends FileSystem {
 
   private static IOException unsupported(String action, Path path) {
     return new IOException(
-        ("Cannot %s %s: Tidemark writes each file once, at its final place. For a Spark format that"
+        ("Cannot %s %s: Tidemark writes each file once, in its final directory. For a Spark format that"
                 + " needs more, set tidemark.direct-write=false; otherwise use another committer.")
             .formatted(action, Text.printable(Locations.name(path.toString()))));
   }

@@ -153,7 +153,9 @@ class MarkerCodecTest {
       assertThat(MarkerReader.read(io.newInputFile(COMMITTED))).isEqualTo(record);
       assertThat(io.text(COMMITTED))
           .startsWith(
-              each.equals(label) ? "{\"version\":1," : "{\"version\":2,\"requires\":[\"keys\"],");
+              each.withPublish(Publish.WRITE).equals(label)
+                  ? "{\"version\":1,"
+                  : "{\"version\":2,\"requires\":[\"keys\"],");
     }
   }
 

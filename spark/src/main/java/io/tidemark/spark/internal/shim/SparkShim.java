@@ -4,12 +4,19 @@ import java.lang.reflect.Method;
 import java.net.URI;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.LongSummaryStatistics;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
+import org.apache.spark.MapOutputTrackerMaster;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.scheduler.MapStatus;
+import org.apache.spark.shuffle.sort.SortShuffleManager;
 import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.SaveMode;
 import org.apache.spark.sql.SparkSession;
@@ -20,6 +27,8 @@ import org.apache.spark.sql.catalyst.plans.logical.UnresolvedWith;
 import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap$;
 import org.apache.spark.sql.catalyst.util.CharVarcharUtils;
 import org.apache.spark.sql.execution.CommandExecutionMode;
+import org.apache.spark.sql.execution.QueryExecution;
+import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.SparkPlan$;
 import org.apache.spark.sql.execution.command.CreateDataSourceTableAsSelectCommand;
 import org.apache.spark.sql.execution.datasources.CreateTable;
@@ -27,6 +36,7 @@ import org.apache.spark.sql.execution.datasources.DataSource;
 import org.apache.spark.sql.execution.datasources.DataSourceUtils;
 import org.apache.spark.sql.execution.datasources.FileFormat;
 import org.apache.spark.sql.execution.datasources.FileIndex;
+import org.apache.spark.sql.execution.exchange.ShuffleExchangeExec;
 import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.streaming.StreamingQuery;
 import org.apache.spark.sql.types.StructType;
@@ -130,9 +140,16 @@ public final class SparkShim {
         : Optional.empty();
   }
 
-  /** The id of the stream that this thread runs. Spark keeps it in the checkpoint. */
+  /**
+   * The id of the stream that this thread or session works for. Spark keeps it in the checkpoint.
+   */
   public static Optional<String> idOfThisStream(SparkSession session) {
-    return Optional.ofNullable(session.sparkContext().getLocalProperty("sql.streaming.queryId"));
+    return streamThatOwns(session)
+        .map(stream -> stream.id().toString())
+        .or(
+            () ->
+                Optional.ofNullable(
+                    session.sparkContext().getLocalProperty("sql.streaming.queryId")));
   }
 
   /** Differs with each start of the stream that this thread works for. */
@@ -140,13 +157,34 @@ public final class SparkShim {
     return thisStream(session).map(stream -> stream.runId().toString());
   }
 
-  /**
-   * Empty but on the stream's own thread: one that it has started keeps the number of that time.
-   */
+  /** The number of the batch that this thread or session works for. */
   public static Optional<String> batchOfThisStream(SparkSession session) {
-    return idOfThisStream(session)
-        .filter(id -> Thread.currentThread() instanceof UninterruptibleThread)
-        .map(id -> session.sparkContext().getLocalProperty("streaming.sql.batchId"));
+    return currentBatch(session)
+        .map(batch -> Reflection.withDefaults(batch, "currentBatchId").toString());
+  }
+
+  /** Its plan, which a write of the batch knows only as an RDD. */
+  public static Optional<SparkPlan> planOfThisBatch(SparkSession session) {
+    return currentBatch(session).map(QueryExecution::executedPlan);
+  }
+
+  /** A thread that a stream has started names that stream for good, and so tells nothing. */
+  private static Optional<QueryExecution> currentBatch(SparkSession session) {
+    return thisStream(session)
+        .filter(
+            stream ->
+                Thread.currentThread() instanceof UninterruptibleThread
+                    || streamThatOwns(session).isPresent())
+        .map(stream -> (QueryExecution) Reflection.withDefaults(stream, "lastExecution"));
+  }
+
+  /** The DataFrame of a batch has the stream's own session, on whichever thread it is written. */
+  private static Optional<StreamingQuery> streamThatOwns(SparkSession session) {
+    java.util.Map<UUID, ?> streams = session.sharedState().activeStreamingQueries();
+    return streams.values().stream()
+        .filter(stream -> Reflection.withDefaults(stream, "sparkSessionForStream").equals(session))
+        .map(StreamingQuery.class::cast)
+        .findAny();
   }
 
   public static boolean isThisStreamStopping(SparkSession session) {
@@ -163,6 +201,27 @@ public final class SparkShim {
   private static Optional<StreamingQuery> thisStream(SparkSession session) {
     java.util.Map<UUID, ?> streams = session.sharedState().activeStreamingQueries();
     return idOfThisStream(session).map(id -> (StreamingQuery) streams.get(UUID.fromString(id)));
+  }
+
+  /**
+   * The ids of the task attempts whose outputs a shuffle has now. Spark numbers attempts as it
+   * launches them. Empty where the outputs have other ids.
+   */
+  public static LongSummaryStatistics writersOf(ShuffleExchangeExec shuffle) {
+    SparkEnv env = SparkEnv.get();
+    if (!env.shuffleManager().getClass().equals(SortShuffleManager.class)
+        || env.conf().getBoolean("spark.shuffle.useOldFetchProtocol", false)) {
+      return new LongSummaryStatistics();
+    }
+    return Scala.optional(
+            ((MapOutputTrackerMaster) env.mapOutputTracker())
+                .shuffleStatuses()
+                .get(shuffle.shuffleDependency().shuffleId()))
+        .stream()
+        .flatMap(status -> Stream.of(status.mapStatuses()))
+        .filter(Objects::nonNull)
+        .mapToLong(MapStatus::mapId)
+        .summaryStatistics();
   }
 
   /** Higher than the id of each physical plan so far, which orders an event among those exactly. */

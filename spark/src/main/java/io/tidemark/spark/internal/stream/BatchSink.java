@@ -14,7 +14,6 @@ import io.tidemark.spark.internal.shim.Scala;
 import io.tidemark.spark.internal.shim.SparkLine;
 import io.tidemark.spark.internal.shim.SparkShim;
 import io.tidemark.spark.internal.write.AtomicProtocol;
-import io.tidemark.spark.internal.write.RandomShuffles;
 import io.tidemark.spark.internal.write.WriteKeys;
 import java.io.IOException;
 import java.util.List;
@@ -130,9 +129,6 @@ final class BatchSink implements Sink {
             .internalCreateDataFrame(batch.queryExecution().toRdd(), batch.schema(), false);
     // The session is the stream's own copy.
     session.conf().set(SQLConf.PARTITION_OVERWRITE_MODE().key(), "static");
-    session
-        .conf()
-        .set(RandomShuffles.IN_INPUT, RandomShuffles.areIn(batch.queryExecution().executedPlan()));
     if (existing.isPresent() && mode == SaveMode.Overwrite) {
       overwriteRows(rows, own, existing.get());
       return;

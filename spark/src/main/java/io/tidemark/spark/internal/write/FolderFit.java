@@ -90,6 +90,11 @@ final class FolderFit {
       // Directories such as table=orders and table=users may be tables of their own.
       String judge = output;
       List<FileInfo> sample = sampleOf(output, counts);
+      // An object store would take files below that name, and readers would get only the old one.
+      if (sample.isEmpty() && storage.io().stat(output).filter(FileInfo::isFile).isPresent()) {
+        return Optional.of(
+            "it is a file, and not a directory; delete it first, or write elsewhere");
+      }
       if (sample.isEmpty() && !output.equals(table)) {
         judge = table;
         sample = sampleOf(table, counts);

@@ -34,7 +34,10 @@ import org.apache.spark.sql.execution.datasources.FileIndex;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 import scala.collection.immutable.Seq;
 
-/** The snapshots that a statement scans. It cannot see through an RDD or a checkpoint. */
+/**
+ * The snapshots that a statement scans. It cannot see through a checkpoint, and leaves RDDs to
+ * {@link RddReads}.
+ */
 public final class PlanReads {
   static final PlanReads NONE = new PlanReads(List.of(), List.of());
 

@@ -1,6 +1,7 @@
 package io.tidemark.spark.internal.write;
 
 import io.tidemark.spark.internal.shim.Scala;
+import io.tidemark.spark.internal.shim.SparkShim;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -10,6 +11,7 @@ import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.plans.physical.RoundRobinPartitioning;
 import org.apache.spark.sql.execution.FilterExec;
+import org.apache.spark.sql.execution.RDDScanExec;
 import org.apache.spark.sql.execution.SampleExec;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.UnionExec;
@@ -24,9 +26,8 @@ import scala.collection.immutable.Seq;
  * Finds a shuffle that may send a row to another partition when it is run again, because its key
  * comes from an expression such as {@code rand()} or {@code uuid()}.
  */
-public final class RandomShuffles {
-  /** Set for a write of an RDD whose own plan has one. */
-  public static final String IN_INPUT = "tidemark.internal.input-has-random-shuffle";
+final class RandomShuffles {
+  private static final long NO_TASK = -1;
 
   /** The columns whose values may differ in another run. */
   private final Set<ExprId> random = new HashSet<>();
@@ -37,24 +38,42 @@ public final class RandomShuffles {
   private boolean hasShuffled;
   private boolean isFound;
 
+  private boolean hasSplitAStage;
+
   private RandomShuffles() {}
 
-  public static boolean areIn(SparkPlan plan) {
+  /**
+   * Whether a retry may have lost or doubled rows, because Spark kept some tasks of a stage while a
+   * random shuffle before it dealt its rows anew.
+   *
+   * @param plans that of the write, after that of the RDD which it reads, if there is one
+   * @param isLastStageSplit whether the write's tasks come from several attempts at their stage
+   */
+  static boolean mayHaveLostRows(List<SparkPlan> plans, boolean isLastStageSplit) {
     RandomShuffles search = new RandomShuffles();
-    search.visit(plan);
-    return search.isFound;
+    long lastDealer = NO_TASK;
+    for (SparkPlan plan : plans) {
+      lastDealer = search.visit(plan, lastDealer);
+    }
+    return search.hasSplitAStage || (search.isFound && isLastStageSplit);
   }
 
-  private void visit(SparkPlan node) {
+  /**
+   * Returns the latest task attempt that has written to a random shuffle at or below the node.
+   * {@code ofRdd} is that of the plan behind an RDD.
+   */
+  private long visit(SparkPlan node, long ofRdd) {
     List<SparkPlan> inputs = inputsOf(node);
-    inputs.forEach(this::visit);
+    long lastDealer = node instanceof RDDScanExec ? ofRdd : NO_TASK;
+    for (SparkPlan input : inputs) {
+      lastDealer = Math.max(lastDealer, visit(input, ofRdd));
+    }
     if (node instanceof ShuffleExchangeExec shuffle) {
-      // Round robin deals the rows in the order of all their columns.
-      isFound |=
-          shuffle.outputPartitioning() instanceof Expression key
-              ? isRandom(key)
-              : shuffle.outputPartitioning() instanceof RoundRobinPartitioning
-                  && (hasRandomRows || anyIsRandom(shuffle.output()));
+      hasSplitAStage |= lastDealer != NO_TASK && SparkShim.writersOf(shuffle).getMin() < lastDealer;
+      if (isRandom(shuffle)) {
+        isFound = true;
+        lastDealer = Math.max(lastDealer, SparkShim.writersOf(shuffle).getMax());
+      }
       hasShuffled = true;
     } else if (node instanceof FilterExec filter) {
       hasRandomRows |= isRandom(filter.condition());
@@ -68,6 +87,15 @@ public final class RandomShuffles {
     } else {
       noteNewColumns(node);
     }
+    return lastDealer;
+  }
+
+  private boolean isRandom(ShuffleExchangeExec shuffle) {
+    // Round robin deals the rows in the order of all their columns.
+    return shuffle.outputPartitioning() instanceof Expression key
+        ? isRandom(key)
+        : shuffle.outputPartitioning() instanceof RoundRobinPartitioning
+            && (hasRandomRows || anyIsRandom(shuffle.output()));
   }
 
   private void noteNewColumns(SparkPlan node) {

@@ -12,14 +12,17 @@ import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Text;
 import io.tidemark.core.internal.marker.Mode;
 import io.tidemark.spark.internal.catalog.OccupiedDirectories;
+import io.tidemark.spark.internal.shim.SparkShim;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.execution.SparkPlan;
 
 /** A write, on Spark's driver. */
 final class SparkJob {
@@ -78,7 +81,7 @@ final class SparkJob {
   }
 
   boolean rewritesRows() {
-    return !plan.reads().isEmpty();
+    return !plan.reads().isEmpty() || !plan.request().operation().reads().all().isEmpty();
   }
 
   void taskFinished(SparkTask.Report report) {
@@ -120,14 +123,18 @@ final class SparkJob {
    * Spark keeps the tasks that had finished, though the shuffle may have dealt its rows anew since.
    */
   private void checkStageAttempts(List<SparkTask.Report> reports) {
-    if (reports.stream().mapToInt(SparkTask.Report::stageAttempt).distinct().count() > 1
-        && (conf.getBoolean(RandomShuffles.IN_INPUT, false)
-            || RunningCommand.execution()
-                .filter(each -> RandomShuffles.areIn(each.executedPlan()))
-                .isPresent())) {
+    List<SparkPlan> plans = new ArrayList<>();
+    RunningCommand.execution()
+        .ifPresent(
+            write -> {
+              SparkShim.planOfThisBatch(write.sparkSession()).ifPresent(plans::add);
+              plans.add(write.executedPlan());
+            });
+    if (RandomShuffles.mayHaveLostRows(
+        plans, reports.stream().mapToInt(SparkTask.Report::stageAttempt).distinct().count() > 1)) {
       throw SparkJobs.fail(
           job,
-          "Spark ran a part of its last stage again after losing shuffle data, and the shuffle's key is not deterministic, so rows may be missing or doubled; to survive such a loss, shuffle by the data's own columns");
+          "Spark ran a part of a stage again after losing shuffle data, and the shuffle's key is not deterministic, so rows may be missing or doubled; to survive such a loss, shuffle by the data's own columns");
     }
   }
 

@@ -23,6 +23,7 @@ import io.tidemark.spark.internal.catalog.TableStep;
 import io.tidemark.spark.internal.definition.Definitions;
 import io.tidemark.spark.internal.read.Relations;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -30,6 +31,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.spark.sql.SaveMode;
+import org.apache.spark.sql.execution.QueryExecution;
 
 /**
  * What one of Spark's writes asks of the protocol.
@@ -97,15 +99,12 @@ record WritePlan(
       List<String> tables =
           Stream.concat(Stream.of(Locations.anchor(output)), reach.stream()).toList();
       PlanReads all = PlanReads.ofRunningCommand();
+      List<String> trees = isStatic ? reach : List.of();
       Reads own =
           context.settings().conflictCheck()
-              ? Reads.of(storage, all.all(), tables, reach)
+              ? ownReads(storage, all, output, tables, reach, trees)
               : Reads.NONE;
       reads = all.within(tables);
-      if (context.settings().conflictCheck()) {
-        refuseMovedTables(all, reach, output);
-      }
-      List<String> trees = isStatic ? reach : List.of();
       operation =
           replacing.filter(Replacing::changesLayout).isPresent()
               ? new Operation.Redefine(trees, own)
@@ -166,9 +165,23 @@ record WritePlan(
             .flatMap(each -> FolderFit.of(storage, each, output)));
   }
 
-  private static void refuseMovedTables(PlanReads reads, List<String> reach, String output) {
+  /** {@code reach} is all that the job may replace, and {@code trees} what it replaces whole. */
+  private static Reads ownReads(
+      Storage storage,
+      PlanReads plan,
+      String output,
+      List<String> tables,
+      List<String> reach,
+      List<String> trees)
+      throws IOException {
     try {
-      reads.refuseTablesThatMovedTo(reach);
+      plan.refuseTablesThatMovedTo(reach);
+      List<Reads.Read> reads = new ArrayList<>(plan.all());
+      Optional<QueryExecution> running = RunningCommand.execution();
+      if (running.isPresent()) {
+        RddReads.of(storage, running.get().analyzed(), tables, trees).ifPresent(reads::add);
+      }
+      return Reads.of(storage, reads, tables, reach);
     } catch (CannotCommit e) {
       throw new CommitFailedException(
           "", Text.printable("Nothing was written to %s: %s.".formatted(output, e.getMessage())));

@@ -1,0 +1,137 @@
+package io.tidemark.spark.internal.write;
+
+import static java.util.stream.Collectors.toSet;
+
+import io.tidemark.commit.internal.CannotCommit;
+import io.tidemark.commit.internal.Reads;
+import io.tidemark.commit.internal.Sight;
+import io.tidemark.core.internal.Locations;
+import io.tidemark.core.internal.Storage;
+import io.tidemark.read.internal.snapshot.Selection;
+import io.tidemark.read.internal.snapshot.View;
+import io.tidemark.spark.internal.shim.Scala;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.mapreduce.lib.input.CombineFileSplit;
+import org.apache.hadoop.mapreduce.lib.input.FileSplit;
+import org.apache.spark.Partition;
+import org.apache.spark.rdd.HadoopPartition;
+import org.apache.spark.rdd.HadoopRDD;
+import org.apache.spark.rdd.NewHadoopPartition;
+import org.apache.spark.rdd.NewHadoopRDD;
+import org.apache.spark.rdd.RDD;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.execution.ExternalRDD;
+import org.apache.spark.sql.execution.LogicalRDD;
+import org.apache.spark.sql.execution.datasources.FilePartition;
+import org.apache.spark.sql.execution.datasources.FileScanRDD;
+import org.apache.spark.sql.execution.datasources.PartitionedFile;
+
+/**
+ * What an overwrite reads of its own table through RDDs. An RDD's lineage names its files, but not
+ * the snapshot that they came from. So a snapshot from the job's start stands in, and the job fails
+ * rather than remove a file of it that the RDD lacks.
+ */
+final class RddReads {
+  private RddReads() {}
+
+  /**
+   * @param tables the directories of the job's table
+   * @param trees those that it replaces whole. Elsewhere it rests only on the directories that it
+   *     reads.
+   */
+  static Optional<Reads.Read> of(
+      Storage storage, LogicalPlan query, Collection<String> tables, Collection<String> trees)
+      throws IOException {
+    Set<String> files = filesBehind(query, tables);
+    if (files.isEmpty()) {
+      return Optional.empty();
+    }
+    Set<String> scanned = files.stream().map(Locations::parent).collect(toSet());
+    View view =
+        Selection.directories(scanned, Selection.Depth.ONE_LEVEL).withRecords().snapshot(storage);
+    Optional<String> gone = files.stream().filter(file -> view.file(file).isEmpty()).findAny();
+    if (gone.isPresent()) {
+      throw new CannotCommit(
+          gone.get()
+              + " was replaced or deleted after this job had read the table through an RDD; make the RDD anew");
+    }
+    List<String> readTrees =
+        trees.stream()
+            .filter(tree -> scanned.stream().anyMatch(each -> Locations.isWithin(each, tree)))
+            .toList();
+    Sight sight =
+        file -> {
+          if (files.contains(file.location())) {
+            return Sight.Answer.SEEN;
+          }
+          return scanned.contains(Locations.parent(file.location()))
+                  || isInAny(file.location(), readTrees)
+              ? Sight.Answer.UNREAD
+              : Sight.Answer.UNRELATED;
+        };
+    return Optional.of(new Reads.Read(view, scanned, sight));
+  }
+
+  private static Set<String> filesBehind(LogicalPlan query, Collection<String> tables) {
+    Deque<RDD<?>> unvisited = new ArrayDeque<>();
+    for (LogicalPlan plan :
+        Stream.concat(Stream.of(query), Scala.list(query.subqueriesAll()).stream()).toList()) {
+      for (LogicalPlan node : Scala.nodes(plan)) {
+        if (node instanceof LogicalRDD rows) {
+          unvisited.add(rows.rdd());
+        } else if (node instanceof ExternalRDD<?> objects) {
+          unvisited.add(objects.rdd());
+        }
+      }
+    }
+    Set<Integer> visited = new HashSet<>();
+    Set<String> files = new HashSet<>();
+    while (!unvisited.isEmpty()) {
+      RDD<?> rdd = unvisited.remove();
+      if (!visited.add(rdd.id())) {
+        continue;
+      }
+      Scala.list(rdd.dependencies()).forEach(parent -> unvisited.add(parent.rdd()));
+      if (rdd instanceof FileScanRDD || rdd instanceof HadoopRDD || rdd instanceof NewHadoopRDD) {
+        Stream.of(rdd.partitions())
+            .flatMap(RddReads::filesOf)
+            .map(Locations::of)
+            .filter(file -> isInAny(file, tables))
+            .forEach(files::add);
+      }
+    }
+    return files;
+  }
+
+  private static Stream<Path> filesOf(Partition partition) {
+    if (partition instanceof FilePartition scan) {
+      return Stream.of(scan.files()).map(PartitionedFile::toPath);
+    }
+    if (partition instanceof HadoopPartition old) {
+      return old.inputSplit().value() instanceof org.apache.hadoop.mapred.FileSplit split
+          ? Stream.of(split.getPath())
+          : Stream.empty();
+    }
+    Object split =
+        partition instanceof NewHadoopPartition newer
+            ? newer.serializableHadoopSplit().value()
+            : partition;
+    if (split instanceof CombineFileSplit several) {
+      return Stream.of(several.getPaths());
+    }
+    return split instanceof FileSplit one ? Stream.of(one.getPath()) : Stream.empty();
+  }
+
+  private static boolean isInAny(String file, Collection<String> directories) {
+    return directories.stream().anyMatch(directory -> Locations.isWithin(file, directory));
+  }
+}
