@@ -187,11 +187,20 @@ record Replacement(
   }
 
   private static List<String> abortedFiles(View view, List<ListedDirectory> listed) {
-    return listed.stream()
-        .flatMap(directory -> directory.files().stream())
-        .map(FileInfo::location)
-        .filter(file -> view.verdict(file) == Verdict.ABORTED)
-        .toList();
+    Stream<FileInfo> inSight =
+        listed.stream()
+            .flatMap(directory -> directory.files().stream())
+            .filter(file -> view.verdict(file.location()) == Verdict.ABORTED);
+    Stream<FileInfo> withHiddenNames =
+        listed.stream()
+            .flatMap(directory -> directory.hiddenFiles().values().stream())
+            .filter(file -> Names.isPending(file.name()))
+            .filter(
+                file ->
+                    view.decision(Names.stagedId(file.name()), Locations.parent(file.location()))
+                        .filter(job -> !job.record().isCommitted())
+                        .isPresent());
+    return Stream.concat(inSight, withHiddenNames).map(FileInfo::location).toList();
   }
 
   private static List<String> oldFlags(

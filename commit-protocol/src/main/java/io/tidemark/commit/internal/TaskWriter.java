@@ -214,6 +214,11 @@ public final class TaskWriter {
     }
     sizes.keySet().forEach(each -> sizeOf(each).ifPresent(size -> written.add(each, size)));
     uploads.values().forEach(written::add);
+    for (String directory : written.directories()) {
+      if (publishing(directory) == Publishing.BY_RENAME) {
+        written.noteHiddenNamesIn(directory);
+      }
+    }
     // A file that appeared just after its directory was deleted has no marker beside it.
     storage
         .parallel()

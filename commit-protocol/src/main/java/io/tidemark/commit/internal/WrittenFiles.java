@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.Predicate;
 
 /** Finished files and their sizes, by directory. Not thread-safe. */
@@ -20,6 +21,7 @@ public final class WrittenFiles implements Serializable {
   private final TreeMap<String, TreeMap<String, Long>> sizesByDirectory = new TreeMap<>();
 
   private final TreeMap<String, String> ticketsByLocation = new TreeMap<>();
+  private final TreeSet<String> directoriesWithHiddenNames = new TreeSet<>();
   private long rows = CommitNotes.UNKNOWN;
   private boolean areOfEveryAttempt;
 
@@ -58,8 +60,18 @@ public final class WrittenFiles implements Serializable {
         .map(ticket -> new Upload(location, ticket));
   }
 
-  boolean hasUploads() {
-    return !ticketsByLocation.isEmpty();
+  void noteHiddenNamesIn(String directory) {
+    directoriesWithHiddenNames.add(directory);
+  }
+
+  /** How tasks say that they have hidden these files, if they do. */
+  Optional<Publishing> hiding() {
+    if (!ticketsByLocation.isEmpty()) {
+      return Optional.of(Publishing.BY_UPLOAD);
+    }
+    return directoriesWithHiddenNames.isEmpty()
+        ? Optional.empty()
+        : Optional.of(Publishing.BY_RENAME);
   }
 
   public List<Upload> uploads() {
@@ -74,6 +86,9 @@ public final class WrittenFiles implements Serializable {
 
   void addAll(WrittenFiles other, String directory) {
     sizesIn(directory).putAll(other.in(directory));
+    if (other.directoriesWithHiddenNames.contains(directory)) {
+      noteHiddenNamesIn(directory);
+    }
     if (!other.ticketsByLocation.isEmpty()) {
       other
           .in(directory)

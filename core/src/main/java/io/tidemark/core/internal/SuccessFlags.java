@@ -118,7 +118,7 @@ public final class SuccessFlags {
     return false;
   }
 
-  /** Whether it is open, or was aborted since the flag was taken and still has files here. */
+  /** Whether it is open, or was aborted since the flag was taken and still shows files here. */
   private boolean isUncleanOverwrite(FileInfo marker, FileInfo held) throws IOException {
     String directory = Locations.parent(marker.location());
     String root =
@@ -142,7 +142,10 @@ public final class SuccessFlags {
           directory,
           file ->
               hasFiles.compareAndSet(
-                  false, file.isFile() && key.id().equals(Names.dataFileId(file.name()))));
+                  false,
+                  file.isFile()
+                      && !Locations.isHiddenName(file.name())
+                      && key.id().equals(Names.dataFileId(file.name()))));
     }
     return hasFiles.get();
   }

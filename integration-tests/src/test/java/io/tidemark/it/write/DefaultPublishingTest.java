@@ -3,9 +3,19 @@ package io.tidemark.it.write;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tidemark.commit.internal.DirectoryMarks;
+import io.tidemark.commit.internal.JobRequest;
+import io.tidemark.commit.internal.Operation;
+import io.tidemark.commit.internal.TaskWriter;
+import io.tidemark.commit.internal.WriteJob;
 import io.tidemark.core.HadoopFileIO;
+import io.tidemark.core.internal.Environment;
 import io.tidemark.core.internal.ForwardingFileIO;
+import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.marker.Label;
+import io.tidemark.core.internal.marker.Publish;
 import io.tidemark.it.compat.TestsInThisJvm;
+import io.tidemark.it.faults.TextJob;
 import io.tidemark.it.fixtures.Gate;
 import io.tidemark.it.fixtures.Hdfs;
 import io.tidemark.it.fixtures.LogCapture;
@@ -112,7 +122,7 @@ class DefaultPublishingTest {
   }
 
   /** It has what a FileIO must have, and nothing with which to hide a file. */
-  public static final class WithoutRename extends ForwardingFileIO {
+  public static class WithoutRename extends ForwardingFileIO {
     public WithoutRename() {
       super(new HadoopFileIO());
     }
@@ -123,7 +133,7 @@ class DefaultPublishingTest {
     }
 
     @Override
-    public void rename(String file, String location) {
+    public void rename(String file, String location) throws IOException {
       throw new AssertionError("It has no rename");
     }
   }
@@ -151,6 +161,65 @@ class DefaultPublishingTest {
 
     assertThat(seen).containsExactly(old.get(0), old.get(1), "_SUCCESS");
     assertThat(Rows.plainIds(dir)).isEqualTo(Rows.ids(10, 14));
+  }
+
+  @ParameterizedTest
+  @EnumSource(TestStore.class)
+  void theRetryOfACrashedOverwriteRaisesTheFlag(TestStore store) {
+    TestDir dir = store.newDir();
+    Rows.range(spark, 0, 2, 1).write().parquet(dir.location());
+    try (Gate gate = new Gate()) {
+      CompletableFuture<Void> stuck =
+          Tasks.inBackground(
+              () ->
+                  Tasks.blockAt(Rows.range(spark, 2, 6, 1), "id = 5", gate)
+                      .write()
+                      .mode("overwrite")
+                      .option("maxRecordsPerFile", 1)
+                      .parquet(dir.location()));
+      gate.awaitArrivals(1);
+
+      Rows.range(spark, 2, 6, 1).write().mode("overwrite").parquet(dir.location());
+
+      assertThat(dir.files())
+          .contains("_SUCCESS")
+          .noneMatch(name -> name.matches("_(held|staged)_.*"));
+      gate.open();
+      assertThatThrownBy(stuck::join).hasStackTraceContaining("took its place");
+    }
+    assertThat(Rows.plainIds(dir)).isEqualTo(Rows.ids(2, 6));
+  }
+
+  @Test
+  void theDriverShowsWhatExecutorsHaveHiddenThoughItWouldNotHide() throws IOException {
+    TestDir dir = TestStore.LOCAL.newDir();
+    Storage ofDriver =
+        new Storage(
+            new WithoutRename() {
+              @Override
+              public void rename(String file, String location) throws IOException {
+                new HadoopFileIO().rename(file, location);
+              }
+            },
+            Environment.system());
+    WriteJob job =
+        WriteJob.begin(
+            TextJob.context(ofDriver, Duration.ZERO),
+            new JobRequest(
+                dir.location(), "1", new Operation.Append(), Label.NONE.withPublish(Publish.AUTO)),
+            reason -> {});
+    Storage ofExecutor = Storage.of(TestStore.LOCAL.conf());
+    TaskWriter task = new TaskWriter(ofExecutor, job.spec(), "0", new DirectoryMarks());
+    task.create(
+            dir + "/part" + task.tag(dir.location()),
+            false,
+            at -> ofExecutor.io().newOutputFile(at).createOrOverwrite())
+        .close();
+    assertThat(dir.dataFiles()).isEmpty();
+
+    job.commit(task.finish(), false);
+
+    assertThat(dir.dataFiles()).hasSize(1);
   }
 
   @Test

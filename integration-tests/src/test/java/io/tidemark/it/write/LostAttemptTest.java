@@ -189,6 +189,33 @@ class LostAttemptTest {
     assertThat(dir.dataFiles()).isEmpty();
   }
 
+  @Test
+  void aShuffleBesideABatchsRandomOneIsNoSignOfARetry() throws Exception {
+    TestDir input = TestStore.LOCAL.newDir();
+    TestDir dir = TestStore.LOCAL.newDir();
+    SparkSession spark = Sparks.tidemark();
+    range(spark, 0, 8, 2).write().parquet(input.location());
+    Dataset<Row> lookup =
+        range(spark, 8, 10, 2).localCheckpoint().repartition(3, functions.col("id")).cache();
+    assertThat(lookup.count()).isEqualTo(2);
+    VoidFunction2<Dataset<Row>, Long> write =
+        (batch, id) -> batch.union(lookup).write().mode("append").parquet(dir.location());
+
+    spark
+        .readStream()
+        .schema("id BIGINT")
+        .parquet(input.location())
+        .repartition(4, functions.rand())
+        .writeStream()
+        .option("checkpointLocation", TestStore.LOCAL.newDir().location())
+        .trigger(Trigger.AvailableNow())
+        .foreachBatch(write)
+        .start()
+        .awaitTermination();
+
+    assertThat(plainIds(dir)).isEqualTo(ids(0, 10));
+  }
+
   /** Spark never speculates on the one host of local mode, so the twins are run by hand. */
   @Test
   void ofTwoAttemptsThatBothFinishOnlyTheReportedOneStays() throws Exception {

@@ -9,7 +9,6 @@ import java.io.UncheckedIOException;
 import java.net.URI;
 import java.util.EnumSet;
 import java.util.OptionalLong;
-import java.util.Set;
 import java.util.function.BiFunction;
 import org.apache.hadoop.fs.CreateFlag;
 import org.apache.hadoop.fs.FSDataInputStream;
@@ -29,11 +28,6 @@ public final class RedirectingFileSystem extends FileSystem {
   static final String SCHEME = "tidemark";
   static final String IMPL_KEY = "fs." + SCHEME + ".impl";
   static final URI TOP = URI.create(SCHEME + ":///");
-
-  /**
-   * HDFS cannot sync a closed file, and an overwrite deletes the old rows just after its commit.
-   */
-  private static final Set<String> SYNCS_BLOCKS = Set.of("hdfs", "viewfs");
 
   @Override
   public String getScheme() {
@@ -63,7 +57,7 @@ public final class RedirectingFileSystem extends FileSystem {
                 place.location(),
                 overwrite,
                 (fs, real, replaces) ->
-                    SYNCS_BLOCKS.contains(String.valueOf(real.toUri().getScheme()))
+                    "hdfs".equals(real.toUri().getScheme())
                         ? fs.create(
                             real,
                             permission,
@@ -146,6 +140,9 @@ public final class RedirectingFileSystem extends FileSystem {
   @Override
   public void setWorkingDirectory(Path directory) {}
 
+  /**
+   * HDFS cannot sync a closed file, and an overwrite deletes the old rows just after its commit.
+   */
   private static EnumSet<CreateFlag> syncingFlags(boolean overwrite) {
     return overwrite
         ? EnumSet.of(CreateFlag.CREATE, CreateFlag.SYNC_BLOCK, CreateFlag.OVERWRITE)

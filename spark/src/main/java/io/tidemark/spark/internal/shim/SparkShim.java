@@ -28,7 +28,6 @@ import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap$;
 import org.apache.spark.sql.catalyst.util.CharVarcharUtils;
 import org.apache.spark.sql.execution.CommandExecutionMode;
 import org.apache.spark.sql.execution.QueryExecution;
-import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.SparkPlan$;
 import org.apache.spark.sql.execution.command.CreateDataSourceTableAsSelectCommand;
 import org.apache.spark.sql.execution.datasources.CreateTable;
@@ -159,32 +158,34 @@ public final class SparkShim {
 
   /** The number of the batch that this thread or session works for. */
   public static Optional<String> batchOfThisStream(SparkSession session) {
-    return currentBatch(session)
-        .map(batch -> Reflection.withDefaults(batch, "currentBatchId").toString());
+    // A thread that a stream has started keeps the properties of that time.
+    return Thread.currentThread() instanceof UninterruptibleThread
+        ? idOfThisStream(session)
+            .map(id -> session.sparkContext().getLocalProperty("streaming.sql.batchId"))
+        : executionOfThisBatch(session)
+            .map(batch -> Reflection.withDefaults(batch, "currentBatchId").toString());
   }
 
-  /** Its plan, which a write of the batch knows only as an RDD. */
-  public static Optional<SparkPlan> planOfThisBatch(SparkSession session) {
-    return currentBatch(session).map(QueryExecution::executedPlan);
-  }
-
-  /** A thread that a stream has started names that stream for good, and so tells nothing. */
-  private static Optional<QueryExecution> currentBatch(SparkSession session) {
-    return thisStream(session)
-        .filter(
-            stream ->
-                Thread.currentThread() instanceof UninterruptibleThread
-                    || streamThatOwns(session).isPresent())
-        .map(stream -> (QueryExecution) Reflection.withDefaults(stream, "lastExecution"));
+  /** A write of the batch knows its plan only as an RDD. */
+  public static Optional<QueryExecution> executionOfThisBatch(SparkSession session) {
+    return streamThatOwns(session).flatMap(SparkShim::latestBatchOf);
   }
 
   /** The DataFrame of a batch has the stream's own session, on whichever thread it is written. */
   private static Optional<StreamingQuery> streamThatOwns(SparkSession session) {
     java.util.Map<UUID, ?> streams = session.sharedState().activeStreamingQueries();
     return streams.values().stream()
-        .filter(stream -> Reflection.withDefaults(stream, "sparkSessionForStream").equals(session))
         .map(StreamingQuery.class::cast)
+        .filter(
+            stream ->
+                latestBatchOf(stream)
+                    .filter(batch -> session.equals(batch.sparkSession()))
+                    .isPresent())
         .findAny();
+  }
+
+  private static Optional<QueryExecution> latestBatchOf(StreamingQuery stream) {
+    return Optional.ofNullable((QueryExecution) Reflection.withDefaults(stream, "lastExecution"));
   }
 
   public static boolean isThisStreamStopping(SparkSession session) {

@@ -4,6 +4,7 @@ import io.tidemark.spark.internal.shim.Scala;
 import io.tidemark.spark.internal.shim.SparkShim;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
@@ -11,6 +12,7 @@ import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.plans.physical.RoundRobinPartitioning;
 import org.apache.spark.sql.execution.FilterExec;
+import org.apache.spark.sql.execution.QueryExecution;
 import org.apache.spark.sql.execution.RDDScanExec;
 import org.apache.spark.sql.execution.SampleExec;
 import org.apache.spark.sql.execution.SparkPlan;
@@ -40,33 +42,32 @@ final class RandomShuffles {
 
   private boolean hasSplitAStage;
 
-  private RandomShuffles() {}
+  /** The batch of a stream that the write works for. */
+  private final Optional<QueryExecution> batch;
+
+  private RandomShuffles(Optional<QueryExecution> batch) {
+    this.batch = batch;
+  }
 
   /**
    * Whether a retry may have lost or doubled rows, because Spark kept some tasks of a stage while a
    * random shuffle before it dealt its rows anew.
    *
-   * @param plans that of the write, after that of the RDD which it reads, if there is one
    * @param isLastStageSplit whether the write's tasks come from several attempts at their stage
    */
-  static boolean mayHaveLostRows(List<SparkPlan> plans, boolean isLastStageSplit) {
-    RandomShuffles search = new RandomShuffles();
-    long lastDealer = NO_TASK;
-    for (SparkPlan plan : plans) {
-      lastDealer = search.visit(plan, lastDealer);
-    }
+  static boolean mayHaveLostRows(QueryExecution write, boolean isLastStageSplit) {
+    RandomShuffles search =
+        new RandomShuffles(SparkShim.executionOfThisBatch(write.sparkSession()));
+    search.visit(write.executedPlan());
     return search.hasSplitAStage || (search.isFound && isLastStageSplit);
   }
 
-  /**
-   * Returns the latest task attempt that has written to a random shuffle at or below the node.
-   * {@code ofRdd} is that of the plan behind an RDD.
-   */
-  private long visit(SparkPlan node, long ofRdd) {
+  /** Returns the latest task attempt that has written to a random shuffle at or below the node. */
+  private long visit(SparkPlan node) {
     List<SparkPlan> inputs = inputsOf(node);
-    long lastDealer = node instanceof RDDScanExec ? ofRdd : NO_TASK;
+    long lastDealer = NO_TASK;
     for (SparkPlan input : inputs) {
-      lastDealer = Math.max(lastDealer, visit(input, ofRdd));
+      lastDealer = Math.max(lastDealer, visit(input));
     }
     if (node instanceof ShuffleExchangeExec shuffle) {
       hasSplitAStage |= lastDealer != NO_TASK && SparkShim.writersOf(shuffle).getMin() < lastDealer;
@@ -80,7 +81,9 @@ final class RandomShuffles {
     } else if (node
         instanceof SampleExec) { // A sample has a seed, but a shuffle's rows arrive in any order.
       hasRandomRows |= hasShuffled;
-    } else if (node instanceof UnionExec || node instanceof ReusedExchangeExec) {
+    } else if (node instanceof UnionExec
+        || node instanceof ReusedExchangeExec
+        || node instanceof RDDScanExec) {
       inputs.forEach(input -> passOn(Scala.list(input.output()), Scala.list(node.output())));
     } else if (node instanceof InMemoryTableScanExec cached) {
       passOn(Scala.list(inputs.get(0).output()), Scala.list(cached.relation().output()));
@@ -147,7 +150,14 @@ final class RandomShuffles {
   }
 
   /** Its children, or the plan that it stands for. */
-  private static List<SparkPlan> inputsOf(SparkPlan node) {
+  private List<SparkPlan> inputsOf(SparkPlan node) {
+    if (node instanceof RDDScanExec scan) {
+      return batch
+          .filter(each -> each.toRdd().id() == scan.rdd().id())
+          .map(QueryExecution::executedPlan)
+          .stream()
+          .toList();
+    }
     if (node instanceof AdaptiveSparkPlanExec adaptive) {
       return List.of(adaptive.executedPlan());
     }

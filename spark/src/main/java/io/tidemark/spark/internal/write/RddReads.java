@@ -2,7 +2,6 @@ package io.tidemark.spark.internal.write;
 
 import static java.util.stream.Collectors.toSet;
 
-import io.tidemark.commit.internal.CannotCommit;
 import io.tidemark.commit.internal.Reads;
 import io.tidemark.commit.internal.Sight;
 import io.tidemark.core.internal.Locations;
@@ -58,12 +57,6 @@ final class RddReads {
     Set<String> scanned = files.stream().map(Locations::parent).collect(toSet());
     View view =
         Selection.directories(scanned, Selection.Depth.ONE_LEVEL).withRecords().snapshot(storage);
-    Optional<String> gone = files.stream().filter(file -> view.file(file).isEmpty()).findAny();
-    if (gone.isPresent()) {
-      throw new CannotCommit(
-          gone.get()
-              + " was replaced or deleted after this job had read the table through an RDD; make the RDD anew");
-    }
     List<String> readTrees =
         trees.stream()
             .filter(tree -> scanned.stream().anyMatch(each -> Locations.isWithin(each, tree)))

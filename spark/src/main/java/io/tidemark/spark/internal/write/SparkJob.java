@@ -12,17 +12,14 @@ import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Text;
 import io.tidemark.core.internal.marker.Mode;
 import io.tidemark.spark.internal.catalog.OccupiedDirectories;
-import io.tidemark.spark.internal.shim.SparkShim;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
-import org.apache.spark.sql.execution.SparkPlan;
 
 /** A write, on Spark's driver. */
 final class SparkJob {
@@ -123,15 +120,11 @@ final class SparkJob {
    * Spark keeps the tasks that had finished, though the shuffle may have dealt its rows anew since.
    */
   private void checkStageAttempts(List<SparkTask.Report> reports) {
-    List<SparkPlan> plans = new ArrayList<>();
-    RunningCommand.execution()
-        .ifPresent(
-            write -> {
-              SparkShim.planOfThisBatch(write.sparkSession()).ifPresent(plans::add);
-              plans.add(write.executedPlan());
-            });
-    if (RandomShuffles.mayHaveLostRows(
-        plans, reports.stream().mapToInt(SparkTask.Report::stageAttempt).distinct().count() > 1)) {
+    boolean isLastStageSplit =
+        reports.stream().mapToInt(SparkTask.Report::stageAttempt).distinct().count() > 1;
+    if (RunningCommand.execution()
+        .filter(write -> RandomShuffles.mayHaveLostRows(write, isLastStageSplit))
+        .isPresent()) {
       throw SparkJobs.fail(
           job,
           "Spark ran a part of a stage again after losing shuffle data, and the shuffle's key is not deterministic, so rows may be missing or doubled; to survive such a loss, shuffle by the data's own columns");
