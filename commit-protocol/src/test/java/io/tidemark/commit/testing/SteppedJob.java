@@ -64,6 +64,14 @@ public final class SteppedJob {
     return job;
   }
 
+  /** The same with its files in sight, so that only markers hide them. */
+  public static SteppedJob openInPlace(
+      Configuration base, TestDir output, String mode, String... lines) throws IOException {
+    JobConf conf = new JobConf(base);
+    conf.set("tidemark.publish", "write");
+    return open(conf, output, mode, lines);
+  }
+
   public SteppedJob setUp() throws IOException {
     committer.setupJob(master);
     return this;

@@ -49,7 +49,7 @@ class InputFormatTest {
   void readsOnlyCommittedFilesThatTheJobsFilterWants(Class<?> format) throws Exception {
     TestDir odd = dir.resolve("p=[1],{2}");
     SteppedJob.open(conf, odd, "append", "unwanted", "a", "b").commit();
-    SteppedJob open = SteppedJob.open(conf, odd, "append", "dirty", "dirty");
+    SteppedJob open = SteppedJob.openInPlace(conf, odd, "append", "dirty", "dirty");
     conf.set(Store.FILTER_KEY, PathFilterTest.NotTheFirst.class.getName());
     JobConf job = Reads.recursive(wrapping(format, conf, dir));
 
@@ -71,12 +71,12 @@ class InputFormatTest {
       TestDir table = store.newDir();
       SteppedJob.open(settings, table, "append", "a", "b").commit();
 
-      COMMITS_BEFORE_LISTING.set(SteppedJob.open(settings, table, "overwrite", "c"));
+      COMMITS_BEFORE_LISTING.set(SteppedJob.openInPlace(settings, table, "overwrite", "c"));
       assertThatThrownBy(() -> read(format, wrapping(format, settings, table)))
           .hasMessageContaining("was replaced or deleted");
 
       settings.set("tidemark.retain-replaced", "1h");
-      COMMITS_BEFORE_LISTING.set(SteppedJob.open(settings, table, "overwrite", "d"));
+      COMMITS_BEFORE_LISTING.set(SteppedJob.openInPlace(settings, table, "overwrite", "d"));
       assertThat(read(format, wrapping(format, settings, table))).containsExactly("c");
       assertThat(read(format, wrapping(format, settings, table))).containsExactly("d");
     }
@@ -89,8 +89,9 @@ class InputFormatTest {
     Dataset<Row> rows = Sparks.protocolOnly().range(1).selectExpr("id", "1 as p");
     rows.drop("p").write().orc(orc.location());
     rows.write().partitionBy("p").parquet(parquet.location());
-    SteppedJob inOrc = SteppedJob.open(conf, orc, "append", "half a file");
-    SteppedJob inParquet = SteppedJob.open(conf, parquet.resolve("p=1"), "append", "half a file");
+    SteppedJob inOrc = SteppedJob.openInPlace(conf, orc, "append", "half a file");
+    SteppedJob inParquet =
+        SteppedJob.openInPlace(conf, parquet.resolve("p=1"), "append", "half a file");
     Class<?> hive = Class.forName("org.apache.hadoop.hive.ql.io.orc.OrcInputFormat");
 
     assertThatThrownBy(() -> Reads.values(hive, Reads.input(conf, orc.location())))

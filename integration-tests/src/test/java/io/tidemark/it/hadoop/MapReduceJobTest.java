@@ -1,5 +1,8 @@
 package io.tidemark.it.hadoop;
 
+import static io.tidemark.it.fixtures.S3Request.Kind.MULTIPART_COMPLETE;
+import static io.tidemark.it.fixtures.S3Request.Kind.MULTIPART_PART;
+import static io.tidemark.it.fixtures.S3Request.Kind.MULTIPART_START;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -63,12 +66,12 @@ class MapReduceJobTest {
 
   @ParameterizedTest
   @EnumSource(Store.class)
-  void countsWordsWithTwoSettingsAndMovesNoData(Store store) throws Exception {
+  void countsWordsWithTwoSettingsAndCopiesNoData(Store store) throws Exception {
     JobConf settings = store.conf();
     TestDir in = store.newDir();
     TestDir out = store.newDir();
     SteppedJob.open(settings, in, "append", "a b", "a").commit();
-    SteppedJob unfinished = SteppedJob.open(settings, in, "append", "a dirty");
+    SteppedJob unfinished = SteppedJob.openInPlace(settings, in, "append", "a dirty");
     Job job = WordCount.job(settings, in.path(), out.path());
 
     if (store == Store.S3) {
@@ -78,7 +81,13 @@ class MapReduceJobTest {
         assertThat(log.requests())
             .filteredOn(request -> request.keys().toString().contains("part-r-"))
             .extracting(S3Request::kind)
-            .containsExactly(S3Request.Kind.PUT, S3Request.Kind.PUT);
+            .containsExactlyInAnyOrder(
+                MULTIPART_START,
+                MULTIPART_START,
+                MULTIPART_PART,
+                MULTIPART_PART,
+                MULTIPART_COMPLETE,
+                MULTIPART_COMPLETE);
       }
     } else {
       run(job);

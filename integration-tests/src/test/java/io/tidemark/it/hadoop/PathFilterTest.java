@@ -184,7 +184,7 @@ class PathFilterTest {
     assertThat(late.count()).as("%s", late.counts()).isEqualTo(50);
 
     TestDir partition = table.resolve("p=7");
-    SteppedJob job = SteppedJob.open(settings, partition, "append", "row");
+    SteppedJob job = SteppedJob.openInPlace(settings, partition, "append", "row");
     Path added = partition.resolve(partition.filesNamed("part-").get(0)).path();
     assertThat(filter(settings).accept(added)).isFalse();
     job.commit();
@@ -201,7 +201,7 @@ class PathFilterTest {
   }
 
   private void leaveOpen(TestDir output, String mode, String... lines) throws IOException {
-    openJobs.add(SteppedJob.open(conf, output, mode, lines));
+    openJobs.add(SteppedJob.openInPlace(conf, output, mode, lines));
   }
 
   private List<String> accepted(PathFilter filter, List<String> names) {

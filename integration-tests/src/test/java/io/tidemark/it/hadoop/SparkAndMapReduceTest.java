@@ -55,7 +55,7 @@ class SparkAndMapReduceTest {
       assertThat(Reads.plainLines(dir)).containsExactly("a", "b", "c", "d");
       assertThat(dir.dataFiles()).hasSize(2).anyMatch(name -> name.matches(".*-tid-.*1a1"));
       assertThat(dir.filesNamed("_staged_")).isEmpty();
-      SteppedJob open = SteppedJob.open(store.conf(), dir, "append", "dirty");
+      SteppedJob open = SteppedJob.openInPlace(store.conf(), dir, "append", "dirty");
       onSharedContext(
           Map.of(Store.FILTER_KEY, TidemarkPathFilter.class.getName()),
           () -> assertThat(context().textFile("" + dir).collect()).hasSize(4));
@@ -116,6 +116,7 @@ class SparkAndMapReduceTest {
               () ->
                   Tasks.blockAt(more, "value = '1'", gate)
                       .write()
+                      .option(Sparks.PUBLISH_KEY, "write")
                       .mode("append")
                       .text(words.location()));
       Gate.await("an uncommitted file", () -> Reads.plainLines(words).contains("0"));
@@ -126,7 +127,7 @@ class SparkAndMapReduceTest {
     }
     assertThat(Reads.lines(conf, words)).containsExactly("0", "1", "a", "a b");
 
-    SteppedJob overwrite = SteppedJob.open(conf, counts, "overwrite", "new");
+    SteppedJob overwrite = SteppedJob.openInPlace(conf, counts, "overwrite", "new");
     assertThat(spark.read().textFile(counts.location()).collectAsList())
         .containsExactlyInAnyOrder("a\t2", "b\t1");
     overwrite.commit();
@@ -139,7 +140,7 @@ class SparkAndMapReduceTest {
     JobConf conf = Store.LOCAL.conf();
     dir.put("p=1/plain", "a\n");
     SteppedJob.open(conf, dir.resolve("p=2"), "append", "b").commit();
-    SteppedJob open = SteppedJob.open(conf, dir.resolve("p=2"), "append", "later");
+    SteppedJob open = SteppedJob.openInPlace(conf, dir.resolve("p=2"), "append", "later");
     SparkSession spark =
         Sparks.session(
             Map.of(
@@ -179,7 +180,8 @@ class SparkAndMapReduceTest {
         .option("tidemark.retain-replaced", "1h")
         .partitionBy("p")
         .parquet(dir.location());
-    SteppedJob crashed = SteppedJob.open(Store.HDFS.conf(), dir.resolve("p=0"), "append", "junk");
+    SteppedJob crashed =
+        SteppedJob.openInPlace(Store.HDFS.conf(), dir.resolve("p=0"), "append", "junk");
     assertThat(ids.call()).containsExactlyInAnyOrder(0L, 2L, 9L);
 
     for (int pass = 0; pass < 2; pass++) { // The first aborts the dead job, the second retires it.

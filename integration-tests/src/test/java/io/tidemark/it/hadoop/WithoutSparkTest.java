@@ -19,7 +19,7 @@ class WithoutSparkTest {
     TestDir in = Store.LOCAL.newDir();
     TestDir out = Store.LOCAL.newDir();
     SteppedJob.open(conf, in, "append", "a b a").commit();
-    SteppedJob open = SteppedJob.open(conf, in, "append", "dirty");
+    SteppedJob open = SteppedJob.openInPlace(conf, in, "append", "dirty");
     List<String> arguments = new ArrayList<>();
     for (String key :
         List.of(

@@ -124,7 +124,12 @@ class IndexReadTest {
       List<String> before = dir.files();
       var rows = Tasks.failAt(Tasks.blockAt(writer.range(2, 6, 1, 2), "id = 4", gate), "id = 4");
       CompletableFuture<Void> job =
-          Tasks.inBackground(() -> rows.write().mode("overwrite").parquet(dir.location()));
+          Tasks.inBackground(
+              () ->
+                  rows.write()
+                      .option(Sparks.PUBLISH_KEY, "write")
+                      .mode("overwrite")
+                      .parquet(dir.location()));
       gate.awaitArrivals(1);
       Gate.await("a whole file of the open job", () -> wholeFiles() == 2);
       assertThat(index().execute().totalFiles()).isEqualTo(1);

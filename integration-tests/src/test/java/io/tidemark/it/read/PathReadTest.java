@@ -145,7 +145,13 @@ class PathReadTest {
     Dataset<Long> doomed =
         Tasks.failAt(Tasks.blockAt(spark.range(10, 14, 1, 2), "id = 13", gate), "id = 13");
     CompletableFuture<Void> job =
-        Tasks.inBackground(() -> doomed.write().mode("overwrite").json(dir.location()));
+        Tasks.inBackground(
+            () ->
+                doomed
+                    .write()
+                    .option(Sparks.PUBLISH_KEY, "write")
+                    .mode("overwrite")
+                    .json(dir.location()));
     try {
       gate.awaitArrivals(1);
       assertThat(dir.dataFiles()).hasSizeGreaterThan(1);

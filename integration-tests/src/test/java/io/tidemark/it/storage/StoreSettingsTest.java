@@ -107,7 +107,7 @@ class StoreSettingsTest {
 
     try (RequestLog log = dir.record()) {
       assertThatThrownBy(() -> overwrite(settings))
-          .hasMessageContainingAll("fs.s3a.multipart.uploads.enabled", "tidemark.publish=write");
+          .hasMessageContainingAll("fs.s3a.multipart.uploads.enabled", "Unset tidemark.publish");
       assertThat(log.requests()).allMatch(each -> each.kind().name().matches("HEAD|LIST"));
     }
   }

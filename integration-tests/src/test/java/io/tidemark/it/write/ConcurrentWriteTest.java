@@ -141,6 +141,7 @@ class ConcurrentWriteTest {
                 new Gate().pass();
               })
           .write()
+          .option(Sparks.PUBLISH_KEY, "write")
           .mode("append")
           .parquet(args[0]);
     }

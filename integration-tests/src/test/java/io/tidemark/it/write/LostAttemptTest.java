@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import io.tidemark.core.HadoopFileIO;
 import io.tidemark.it.fixtures.Fault;
 import io.tidemark.it.fixtures.PausedJob;
 import io.tidemark.it.fixtures.Rows;
@@ -46,26 +47,41 @@ import scala.jdk.javaapi.CollectionConverters;
 class LostAttemptTest {
 
   @ParameterizedTest
-  @ValueSource(strings = {"append", "static", "dynamic"})
-  void aFirstAttemptThatCouldNotCleanUpIsGoneWhenTheJobReturns(String mode) {
+  @CsvSource({
+    "append, write",
+    "static, write",
+    "dynamic, write",
+    "append, auto",
+    "static, auto",
+    "dynamic, auto"
+  })
+  void aFirstAttemptThatCouldNotCleanUpIsGoneWhenTheJobReturns(String mode, String publish)
+      throws IOException {
     TestDir dir = TestStore.S3.newDir();
     Dataset<Row> rows =
         Tasks.failOnceAt(partitioned(Sparks.tidemark(), 0, 8, 2, "id div 2"), "id = 7");
 
     // The attempt has finished the file of p=2 when it dies, and its own delete is refused.
     try (Fault fault =
-        dir.on(request -> request.kind().name().contains("DELETE"))
+        dir.on(request -> request.kind().name().matches(".*(DELETE|ABORT)"))
             .times(1)
             .answer(S3Error.ACCESS_DENIED)) {
       rows.write()
           .mode(mode.equals("append") ? "append" : "overwrite")
           .option("partitionOverwriteMode", mode.equals("dynamic") ? "dynamic" : "static")
+          .option(Sparks.PUBLISH_KEY, publish)
           .partitionBy("p")
           .parquet(dir.location());
       assertThat(fault.hits()).isOne();
     }
 
     assertThat(dir.dataFiles()).hasSize(4).isEqualTo(Rows.committedFiles(TestStore.S3, dir));
+    assertThat(
+            new HadoopFileIO(TestStore.S3.conf())
+                .uploads(dir.location())
+                .orElseThrow()
+                .below(dir.location()))
+        .isEmpty();
     assertThat(plainIds(dir)).isEqualTo(ids(0, 8));
   }
 

@@ -21,6 +21,7 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** A job is told that it has committed only if all its files are there. */
@@ -59,18 +60,23 @@ class MissingFilesTest {
     assertThat(Rows.committedIds(dir)).containsExactly(9L);
   }
 
-  @Test
-  void aFileIsDeletedWhileItsTaskWritesIt() {
+  @ParameterizedTest
+  @CsvSource({"write, is missing", "auto, are missing"})
+  void aFileIsDeletedWhileItsTaskWritesIt(String publish, String error) {
+    spark.conf().set(Sparks.PUBLISH_KEY, publish);
     TestDir dir = TestStore.LOCAL.newDir();
     Dataset<Row> rows =
         Tasks.runAt(
             Rows.range(spark, 0, 4, 2),
             "id = 3",
-            task -> dir.filesNamed("part-00001").forEach(dir::delete));
+            task ->
+                dir.files().stream()
+                    .filter(name -> name.contains("part-00001"))
+                    .forEach(dir::delete));
 
     assertThatThrownBy(() -> rows.write().csv(dir.location()))
         .hasStackTraceContaining("part-00001")
-        .hasStackTraceContaining("is missing");
+        .hasStackTraceContaining(error);
 
     assertThat(Rows.committedFiles(TestStore.LOCAL, dir)).isEmpty();
   }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.tidemark.it.fixtures.Fault;
 import io.tidemark.it.fixtures.PausedJob;
 import io.tidemark.it.fixtures.Rows;
+import io.tidemark.it.fixtures.S3Request;
 import io.tidemark.it.fixtures.Sparks;
 import io.tidemark.it.fixtures.Tasks;
 import io.tidemark.it.fixtures.TestDir;
@@ -14,6 +15,7 @@ import io.tidemark.vacuum.Vacuum;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -54,7 +56,8 @@ class SuccessFlagTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"static", "dynamic"})
-  void aFailedOverwritePutsThemBack(String mode) {
+  void aFailedOverwriteInPlacePutsThemBack(String mode) {
+    spark.conf().set(Sparks.PUBLISH_KEY, "write");
     TestDir dir = withFlags(TestStore.LOCAL);
     List<String> before = dir.dataFiles();
     AtomicReference<List<String>> meanwhile = new AtomicReference<>();
@@ -74,6 +77,29 @@ class SuccessFlagTest {
     assertThat(dir.filesNamed("_SUCCESS"))
         .containsExactly("_SUCCESS", "p=0/_SUCCESS", "p=9/_SUCCESS");
     assertThat(dir.read("_SUCCESS")).isEqualTo("a report");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"static", "dynamic"})
+  void anOverwriteThatHidesItsFilesTakesThemOnlyForItsCommit(String mode) {
+    TestDir dir = withFlags(TestStore.S3);
+    AtomicReference<List<String>> whileTasksRun = new AtomicReference<>();
+    Dataset<Row> rows =
+        Tasks.runAt(rows(), "id = 13", task -> whileTasksRun.set(dir.filesNamed("_SUCCESS")));
+
+    try (Fault first =
+        dir.on(request -> request.kind() == S3Request.Kind.MULTIPART_COMPLETE).times(1).hold()) {
+      CompletableFuture<Void> job = Tasks.inBackground(() -> overwrite(rows, dir, mode));
+      first.awaitHeld(1);
+      assertThat(dir.filesNamed("_SUCCESS"))
+          .isEqualTo(mode.equals("static") ? List.of() : List.of("p=9/_SUCCESS"));
+      first.release();
+      job.join();
+    }
+
+    assertThat(whileTasksRun.get()).containsExactly("_SUCCESS", "p=0/_SUCCESS", "p=9/_SUCCESS");
+    assertThat(dir.filesNamed("_SUCCESS")).contains("_SUCCESS").doesNotContain("p=0/_SUCCESS");
+    assertThat(dir.filesNamed("_held")).isEmpty();
   }
 
   @Test

@@ -6,6 +6,9 @@ import static io.tidemark.it.fixtures.Rows.partitioned;
 import static io.tidemark.it.fixtures.Rows.range;
 import static io.tidemark.it.fixtures.S3Request.Kind.COPY;
 import static io.tidemark.it.fixtures.S3Request.Kind.PUT;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.mapping;
+import static java.util.stream.Collectors.toList;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -24,25 +27,54 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** Jobs that run alone and succeed. */
 class WriteTest {
   private final SparkSession spark = Sparks.tidemark();
 
   @ParameterizedTest
-  @ValueSource(strings = {"parquet", "orc", "csv", "json", "text", "avro"})
-  void eachFormatCostsOnePutAFileAndReadsBackAnywhere(String format) {
+  @CsvSource({
+    "parquet, auto",
+    "orc, auto",
+    "csv, auto",
+    "json, auto",
+    "text, auto",
+    "avro, auto",
+    "parquet, write",
+    "orc, write",
+    "csv, write",
+    "json, write",
+    "text, write",
+    "avro, write"
+  })
+  void eachFormatCostsOneUploadAFileAndReadsBackAnywhere(String format, String publish) {
     TestDir dir = TestStore.S3.newDir();
     Dataset<Row> rows = range(spark, 0, 6, 2).selectExpr("string(id) AS value");
 
     RequestLog log =
-        dir.requestsOf(() -> rows.write().mode("append").format(format).save(dir.location()));
+        dir.requestsOf(
+            () ->
+                rows.write()
+                    .mode("append")
+                    .option(Sparks.PUBLISH_KEY, publish)
+                    .format(format)
+                    .save(dir.location()));
 
-    assertThat(log.requests().stream().filter(request -> request.key().contains("-tid-")))
-        .hasSize(2)
-        .allMatch(request -> request.kind() == PUT);
+    List<S3Request.Kind> forEachFile =
+        publish.equals("write")
+            ? List.of(PUT)
+            : List.of(
+                S3Request.Kind.MULTIPART_START,
+                S3Request.Kind.MULTIPART_PART,
+                S3Request.Kind.MULTIPART_COMPLETE);
+    assertThat(
+            log.requests().stream()
+                .filter(request -> request.key().contains("-tid-"))
+                .collect(groupingBy(S3Request::key, mapping(S3Request::kind, toList())))
+                .values())
+        .containsExactly(forEachFile, forEachFile);
     Dataset<Row> read =
         Sparks.stock().read().schema("value STRING").format(format).load(dir.location());
     assertThat(ids(read.selectExpr("bigint(value) AS id"))).isEqualTo(ids(0, 6));
