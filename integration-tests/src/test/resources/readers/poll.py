@@ -5,6 +5,7 @@ directories.
 """
 
 import sys
+import time
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
@@ -69,6 +70,8 @@ def main(stop: str, ways: str, *more: str) -> None:
         print("polled", flush=True)
         if is_last:
             return
+        if ways != "tidemark":  # That one hunts for races, and the others only wait for states.
+            time.sleep(0.1)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.tidemark.it.fixtures.Minio;
 import io.tidemark.it.fixtures.RequestLog;
 import java.time.Duration;
+import java.util.EnumMap;
+import java.util.Map;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -15,25 +17,31 @@ import org.junit.jupiter.params.provider.CsvSource;
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 @Tag("ci")
 class RequestBudgetTest {
-  private Trials trials;
+  private final Map<Contender, Trials> trials = new EnumMap<>(Contender.class);
 
-  @ParameterizedTest(name = "{0}: at most {1}")
+  @ParameterizedTest(name = "{0} on {1}: at most {2}")
   @CsvSource({
-    "SMALL, 14",
-    "FLAT, 210",
-    "PARTITIONS, 310",
-    "DYNAMIC, 90",
-    "OVERWRITE, 330",
-    "PLAN_PARTITIONS, 10",
-    "CONCURRENT, 272",
-    "PLAN_APPENDS, 62"
+    "TIDEMARK, SMALL, 23",
+    "TIDEMARK, FLAT, 612",
+    "TIDEMARK, PARTITIONS, 512",
+    "TIDEMARK, DYNAMIC, 132",
+    "TIDEMARK, OVERWRITE, 532",
+    "TIDEMARK, PLAN_PARTITIONS, 10",
+    "TIDEMARK, CONCURRENT, 416",
+    "TIDEMARK, PLAN_APPENDS, 62",
+    "TIDEMARK_WRITE, SMALL, 14",
+    "TIDEMARK_WRITE, FLAT, 210",
+    "TIDEMARK_WRITE, PARTITIONS, 310",
+    "TIDEMARK_WRITE, DYNAMIC, 90",
+    "TIDEMARK_WRITE, OVERWRITE, 330",
+    "TIDEMARK_WRITE, CONCURRENT, 272"
   })
-  void workloadsKeepTheirBudget(Workload workload, int budget) {
+  void workloadsKeepTheirBudget(Contender contender, Workload workload, int budget) {
     Minio.require();
-    if (trials == null) {
-      trials = new Trials(Contender.TIDEMARK, Duration.ZERO, 1);
-    }
-    Sample sample = trials.run(workload);
+    Sample sample =
+        trials
+            .computeIfAbsent(contender, first -> new Trials(contender, Duration.ZERO, 1))
+            .run(workload);
 
     RequestLog log = sample.timing().requests();
     assertThat(sample.outcome()).as(sample.error()).isEqualTo("ok");

@@ -3,6 +3,8 @@ package io.tidemark.it.cluster;
 import static io.tidemark.it.fixtures.S3Request.Kind.PUT;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tidemark.core.HadoopFileIO;
+import io.tidemark.core.Uploads;
 import io.tidemark.it.fixtures.ChildProcess;
 import io.tidemark.it.fixtures.Fault;
 import io.tidemark.it.fixtures.Minio;
@@ -76,7 +78,8 @@ class KillTest {
     Files.createFile(stop);
     writers.forEach(ChildProcess::awaitSuccess);
     reader.awaitSuccess();
-    int filesBefore = dir.dataFiles().size();
+    Uploads uploads = new HadoopFileIO(TestStore.S3.conf()).uploads(dir.location()).orElseThrow();
+    int filesBefore = dir.dataFiles().size() + uploads.below(dir.location()).size();
     String vacuumed = submit("vacuum", Map.of()).awaitSuccess();
 
     History history = new History(allOutput());
@@ -89,6 +92,7 @@ class KillTest {
     assertThat(lostTasks).as("tasks that a kill hit").isPositive();
     assertThat(overtaken).as("races between speculative attempts").isPositive();
     assertThat(dir.dataFiles().size()).isLessThan(filesBefore);
+    assertThat(uploads.below(dir.location())).isEmpty();
     System.out.printf(
         "%d executors and %d drivers killed, %d tasks lost, %d speculative races; %s; %s%n",
         executorKills,

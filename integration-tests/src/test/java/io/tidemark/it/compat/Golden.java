@@ -5,6 +5,7 @@ import static io.tidemark.it.faults.TextJob.Kind.DYNAMIC_OVERWRITE;
 import static io.tidemark.it.faults.TextJob.Kind.STATIC_OVERWRITE;
 
 import io.tidemark.commit.internal.WriteContext;
+import io.tidemark.core.internal.ForwardingFileIO;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.marker.Label;
@@ -30,6 +31,7 @@ public enum Golden {
   OVERWRITE_WITH_RETENTION("dynamic", "static"),
   ABORTED("kept"),
   OPEN_JOB("kept"),
+  HIDDEN_NAMES("kept"),
   LOSING_ATTEMPT("winner"),
   KEYED("first", "second");
 
@@ -76,6 +78,8 @@ public enum Golden {
     Duration retention = Duration.ofHours(this == OVERWRITE_WITH_RETENTION ? 48 : 0);
     if (this == KEYED) {
       runKeyed(TextJob.context(storage, retention));
+    } else if (this == HIDDEN_NAMES) {
+      runHiding(TextJob.context(new Storage(new WithRename(io), time), retention));
     } else {
       run((kind, output) -> new TextJob(TextJob.context(storage, retention), TABLE + output, kind));
     }
@@ -86,6 +90,9 @@ public enum Golden {
 
   /** Whether that set has it. */
   boolean isIn(String set) {
+    if (this == HIDDEN_NAMES) {
+      return SETS.indexOf(set) >= SETS.indexOf("v2-0.3.0");
+    }
     return this != KEYED || !set.startsWith("v1");
   }
 
@@ -110,6 +117,29 @@ public enum Golden {
     new TextJob(context, TABLE + "/p=2", APPEND, label.withKey(new WriteKey("stream", 7, "p=2")))
         .write("", "second")
         .commit();
+  }
+
+  private static void runHiding(WriteContext context) throws IOException {
+    Label label = Label.NONE.withPublish(Publish.AUTO);
+    new TextJob(context, TABLE, APPEND, label).write("p=1", "kept").commit();
+    new TextJob(context, TABLE, STATIC_OVERWRITE, label).write("p=1", "open").write("p=2", "open");
+  }
+
+  private static final class WithRename extends ForwardingFileIO {
+    WithRename(InMemoryFileIO io) {
+      super(io);
+    }
+
+    @Override
+    public boolean hasCheapRename(String directory) {
+      return true;
+    }
+
+    @Override
+    public void rename(String file, String location) throws IOException {
+      copy(stat(file).orElseThrow(), location);
+      deleteFile(file);
+    }
   }
 
   private interface Jobs {
@@ -145,7 +175,7 @@ public enum Golden {
         jobs.begin(STATIC_OVERWRITE, "").write("p=1", "open").write("p=2", "open");
       }
       case LOSING_ATTEMPT -> first.write("p=1", "winner").commit().writeAndLose("p=1", "loser");
-      case KEYED -> throw new IllegalStateException("Its jobs have labels");
+      case KEYED, HIDDEN_NAMES -> throw new IllegalStateException("Its jobs have labels");
     }
   }
 }

@@ -60,6 +60,7 @@ class GoldenTest {
     assertThat(TextJob.visibleRows(storage, copy.location())).isEqualTo(golden.rows);
     assertThat(copy.dataFiles().stream().map(file -> copy.read(file).strip()))
         .containsExactlyInAnyOrderElementsOf(golden.rows);
+    assertThat(copy.files()).noneMatch(file -> file.contains("_data_"));
   }
 
   @ParameterizedTest
@@ -84,7 +85,8 @@ class GoldenTest {
         .map(file -> file.getKey() + "\n" + file.getValue())
         .map(
             text ->
-                text.replaceAll("(_started_|_committed_|_witness_|-tid-)[1-9]\\d{0,18}", "$1<id>"))
+                text.replaceAll(
+                    "(_started_|_committed_|_witness_|_staged_|-tid-)[1-9]\\d{0,18}", "$1<id>"))
         .map(
             text -> text.replaceAll("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}", "<uuid>"))
         .sorted()

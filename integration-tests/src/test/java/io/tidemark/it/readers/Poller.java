@@ -78,7 +78,7 @@ final class Poller implements AutoCloseable {
     return Stream.of(arguments).skip(1).filter(each -> !each.startsWith("-D")).toList();
   }
 
-  public static void main(String[] arguments) {
+  public static void main(String[] arguments) throws InterruptedException {
     SparkSession spark = Sparks.session(settingsAmong(arguments));
     Set<String> seen = new HashSet<>();
     for (boolean isLast = false; !isLast; ) {
@@ -92,6 +92,7 @@ final class Poller implements AutoCloseable {
         }
       }
       System.out.println("polled");
+      Thread.sleep(200);
     }
     System.exit(0);
   }

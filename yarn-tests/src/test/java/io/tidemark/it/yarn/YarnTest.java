@@ -114,13 +114,15 @@ class YarnTest {
         .dontCatchUncaughtExceptions()
         .atMost(Duration.ofMinutes(10))
         .until(() -> fs.exists(signal) && names("_staged_").toString().contains("task-r0a0"));
-    assertThat(names("part-")).hasSize(2);
+    assertThat(names("part-")).isEmpty();
+    assertThat(names("_staged_")).filteredOn(name -> name.contains("_data_part-")).hasSize(2);
     assertThat(committedLines()).containsExactly("old");
 
     masterOf(job).destroyForcibly();
 
     assertCounts(job);
     assertThat(names("old")).isEmpty();
+ assertThat(names("_staged_")).isEmpty();
     assertThat(names("part-")).hasSize(2).allMatch(name -> name.endsWith("a1000"));
     assertThat(names("_committed_"))
         .extracting(
