@@ -11,12 +11,14 @@ import io.tidemark.core.CommitStateUnknownException;
 import io.tidemark.it.fixtures.Fault;
 import io.tidemark.it.fixtures.Hdfs;
 import io.tidemark.it.fixtures.S3Error;
+import io.tidemark.it.fixtures.S3Request;
 import io.tidemark.it.fixtures.TestDir;
 import io.tidemark.vacuum.Vacuum;
 import java.io.IOException;
 import java.security.PrivilegedExceptionAction;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapreduce.MRJobConfig;
 import org.apache.hadoop.security.UserGroupInformation;
@@ -240,10 +242,14 @@ class CommitterTest {
     JobConf settings = Store.S3.conf();
     TestDir out = Store.S3.newDir();
     SteppedJob job = SteppedJob.open(settings, out, "append", "row");
-    // The first request is its look for an abort, before it shows its files.
+    AtomicBoolean hasPut = new AtomicBoolean();
+    // It looks for an abort before it shows its files, and that must still be answered.
     try (Fault unused =
-        out.on(request -> request.key().contains("_committed_"))
-            .skip(1)
+        out.on(
+                request -> {
+                  hasPut.compareAndSet(false, request.is(S3Request.Kind.PUT, "_committed_"));
+                  return hasPut.get() && request.key().contains("_committed_");
+                })
             .answer(S3Error.ACCESS_DENIED)) {
       assertThatThrownBy(job::commit).isInstanceOf(CommitStateUnknownException.class);
     }

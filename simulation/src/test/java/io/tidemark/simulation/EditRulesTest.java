@@ -1,6 +1,7 @@
 package io.tidemark.simulation;
 
 import static io.tidemark.core.testing.FaultyFileIO.Kind.LIST;
+import static io.tidemark.core.testing.FaultyFileIO.Kind.PUT_IF_ABSENT;
 import static io.tidemark.simulation.Stage.at;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -346,5 +347,17 @@ class EditRulesTest {
   private void copyLater() {
     stage.clock.sleep(Duration.ofMinutes(1));
     stage.copy("t", "u");
+  }
+
+  @Test
+  void lateLocalMarkerNamesWhatIsThere() throws IOException {
+    stage.appending("a", "t/p=1").write("t/p=2").commitAndCrash();
+    String moved = stage.dataFiles().get(1);
+    stage.rename(moved, name -> name.replace("p=2", "p=1"));
+    stage.passHours(2);
+
+    stage.actor().before(PUT_IF_ABSENT, "p=1/_committed_", () -> stage.vacuum("t")).vacuum("t/p=1");
+
+    assertThat(stage.read("t")).containsExactly("t/p=1/a", "t/p=1/a");
   }
 }

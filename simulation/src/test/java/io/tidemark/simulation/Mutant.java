@@ -195,6 +195,9 @@ enum Mutant {
   NO_OVERWRITE_SINCE_THE_READ(
       "P10", "Conflicts", "requireNoOverwriteSince(base, matters, label -> true);", ""),
   RETIRED_JOB_MAY_BE_AN_OVERWRITE("P5", "Conflicts", "mayBeOverwrite &&", "false &&"),
+  RETIRED_JOB_WAS_AN_OPEN_OVERWRITE("P5", "Conflicts", "&& !wasOpenOverwrite(base, id)", ""),
+  LATE_LOCAL_MARKER_NAMES_WHAT_IS_THERE(
+      "P7", "FollowUp", "marks.id(), asItIsNow)", "marks.id(), entry)"),
   ONE_READ_OF_A_LATE_JOB(
       "P10",
       "Conflicts",

@@ -71,6 +71,8 @@ class MutationTest {
           Mutant.READ_FILES_MUST_REMAIN,
           Mutant.NO_OVERWRITE_SINCE_THE_READ,
           Mutant.RETIRED_JOB_MAY_BE_AN_OVERWRITE,
+          Mutant.RETIRED_JOB_WAS_AN_OPEN_OVERWRITE,
+          Mutant.LATE_LOCAL_MARKER_NAMES_WHAT_IS_THERE,
           Mutant.ONE_READ_OF_A_LATE_JOB,
           Mutant.SWAPPED_FILES_MUST_REMAIN,
           Mutant.LOOK_AGAIN_AFTER_MARKING,

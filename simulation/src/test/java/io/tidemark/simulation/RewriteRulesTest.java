@@ -99,6 +99,17 @@ class RewriteRulesTest {
   }
 
   @Test
+  void retiredJobWasAnOpenOverwrite() throws IOException {
+    SimulatedProcess.Script arrival = stage.overwriting("m", "t", "t").sendRecord();
+    stage.appending("a", "t").commit();
+    Reads reads = read("t");
+    arrival.run();
+    stage.passHours(2);
+    stage.vacuum("t");
+    assertFails(rewriting("n", reads).write("t"), "so long ago");
+  }
+
+  @Test
   void oneReadOfALateJob() throws IOException {
     stage.put("t/old1");
     Reads first = read("t");

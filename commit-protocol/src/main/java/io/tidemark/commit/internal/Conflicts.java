@@ -231,12 +231,23 @@ final class Conflicts {
                 .noneMatch(
                     base ->
                         base.file(file.location()).isEmpty()
-                            && base.filesByDirectory().containsKey(directory));
+                            && base.filesByDirectory().containsKey(directory)
+                            && !wasOpenOverwrite(base, id));
     if (mayBeOverwrite && !written.in(directory).isEmpty()) {
       throw new CannotCommit(
           "transaction %s wrote to %s%s, so long ago that nothing says whether it was an overwrite"
               .formatted(id, directory, AFTER_THE_READ));
     }
+  }
+
+  /** It may have chosen what to replace before the files that the read saw were committed. */
+  private static boolean wasOpenOverwrite(View base, String id) {
+    return base.jobs().stream()
+        .anyMatch(
+            job ->
+                job instanceof Job.Undecided open
+                    && open.id().equals(id)
+                    && open.started().mode() == Mode.OVERWRITE);
   }
 
   private CannotCommit overwritten(String id, String directory) {

@@ -1,5 +1,7 @@
 package io.tidemark.vacuum.internal.delete;
 
+import static java.util.stream.Collectors.toMap;
+
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.Claim;
 import io.tidemark.core.internal.Lifetimes;
@@ -8,6 +10,7 @@ import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.SuccessFlags;
 import io.tidemark.core.internal.marker.Entry;
 import io.tidemark.core.internal.marker.Names;
+import io.tidemark.core.internal.marker.Winners;
 import io.tidemark.core.internal.marker.WriteKey;
 import io.tidemark.read.internal.snapshot.Job;
 import io.tidemark.read.internal.snapshot.LocalCommit;
@@ -18,6 +21,7 @@ import io.tidemark.vacuum.Result;
 import io.tidemark.vacuum.Result.DeletedFile;
 import java.io.IOException;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /** A write that a plan asks for after a sequence's deletes. */
@@ -35,9 +39,26 @@ public sealed interface FollowUp {
     @Override
     public boolean run(Storage storage) throws IOException {
       Entry entry = ownEntry(storage, job, marks);
-      return !entry.isEmpty()
-          && isInTime(view)
-          && storage.ledger().rollForward(marks.directory(), marks.id(), entry);
+      if (entry.isEmpty()) {
+        return false;
+      }
+      Entry asItIsNow = new Entry(filesThere(storage), entry.removedFiles(), entry.markedMs());
+      return isInTime(view)
+          && storage.ledger().rollForward(marks.directory(), marks.id(), asItIsNow);
+    }
+
+    /**
+     * People may have moved the job's files since. If another vacuum retires the record just now,
+     * this marker is all that speaks for them.
+     */
+    private Map<String, Long> filesThere(Storage storage) throws IOException {
+      Winners winners = job.decision().record().winners();
+      return storage.io().listDirectory(marks.directory()).stream()
+          .filter(file -> file.isFile() && !Locations.isHiddenName(file.name()))
+          .filter(
+              file ->
+                  job.id().equals(Names.dataFileId(file.name())) && winners.include(file.name()))
+          .collect(toMap(FileInfo::name, FileInfo::length));
     }
   }
 
