@@ -1,4 +1,5 @@
 package io.tidemark.simulation;
+import static org.assertj.core.api.Assertions.assertThatCode;
 
 import static io.tidemark.core.testing.FaultyFileIO.Kind.LIST;
 import static io.tidemark.core.testing.FaultyFileIO.Kind.PUT;
@@ -198,7 +199,7 @@ class VacuumRulesTest {
     stage.store.batchSize(1);
     Actor vacuum = stage.actor();
     vacuum.io.after(request -> check.run());
-    vacuum.vacuum("t");
+    assertThatCode(() -> vacuum.vacuum("t")).doesNotThrowAnyException();
     assertThat(stage.files()).isEqualTo(stage.dataFiles());
   }
 }
