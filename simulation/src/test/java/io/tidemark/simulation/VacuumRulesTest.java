@@ -1,5 +1,4 @@
 package io.tidemark.simulation;
-import static org.assertj.core.api.Assertions.assertThatCode;
 
 import static io.tidemark.core.testing.FaultyFileIO.Kind.LIST;
 import static io.tidemark.core.testing.FaultyFileIO.Kind.PUT;
@@ -7,6 +6,7 @@ import static io.tidemark.core.testing.FaultyFileIO.Kind.PUT_IF_ABSENT;
 import static io.tidemark.core.testing.FaultyFileIO.Kind.STAT;
 import static io.tidemark.simulation.Stage.at;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 

@@ -8,7 +8,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tidemark.core.OutputFile;
 import io.tidemark.core.internal.ForwardingFileIO;
+import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.marker.Names;
 import io.tidemark.core.testing.FakeTable;
 import io.tidemark.vacuum.internal.Maintenance;
 import io.tidemark.vacuum.internal.job.Retention;
@@ -21,18 +23,32 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A dead job's files fill the store, so that no marker fits until they are deleted. */
+@ParameterizedClass
+@ValueSource(booleans = {false, true})
 class FullStoreTest {
   private final FakeTable table = new FakeTable();
   private final Storage full = new Storage(new Full(), table.clock);
   private boolean takesEmptyFiles = true;
+
+  /** The file that takes the room. */
+  private final String filler;
+
+  FullStoreTest(boolean hasHiddenName) {
+    String name = Locations.name(at(file("p=1", "2")));
+    filler = "p=1/" + (hasHiddenName ? Names.pending("2", name) : name);
+  }
 
   @BeforeEach
   void fill() throws IOException {
     table.overwrite("1", "p=1", Duration.ZERO);
     table.start("123"); // It has no file to free, and is met first.
     table.start("2", "p=1");
+    table.store.deleteFile(at(file("p=1", "2")));
+    table.store.put(at(filler), "data");
     table.pass(Duration.ofHours(2));
   }
 
@@ -51,7 +67,7 @@ class FullStoreTest {
             .execute();
 
     assertThat(result.abortedTransactions()).containsExactly("123", "2");
-    assertThat(deleted).containsOnlyOnce(at(file("p=1", "2"))).doesNotContain(at(file("p=1", "1")));
+    assertThat(deleted).containsOnlyOnce(at(filler)).doesNotContain(at(file("p=1", "1")));
     assertThat(table.store.text(at("_committed_123"))).contains("aborted");
     assertThat(table.store.text(at("_committed_2"))).contains("aborted");
   }
@@ -80,7 +96,7 @@ class FullStoreTest {
 
     Settlement.of(full, ROOT, "2").settle(false);
 
-    assertThat(table.paths()).contains(file("p=1", "1")).doesNotContain(file("p=1", "2"));
+    assertThat(table.paths()).contains(file("p=1", "1")).doesNotContain(filler);
     assertThat(table.store.text(at("_committed_2"))).contains("aborted");
   }
 
@@ -119,7 +135,7 @@ class FullStoreTest {
     }
 
     private void checkRoom(int bytes) throws IOException {
-      if (table.store.exists(at(file("p=1", "2"))) && (bytes > 0 || !takesEmptyFiles)) {
+      if (table.store.exists(at(filler)) && (bytes > 0 || !takesEmptyFiles)) {
         throw new IOException("No space left on device");
       }
     }

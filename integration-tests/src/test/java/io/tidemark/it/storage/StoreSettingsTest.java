@@ -36,14 +36,16 @@ class StoreSettingsTest {
   private final TestDir dir = TestStore.S3.newDir();
 
   @ParameterizedTest
-  @ValueSource(strings = {S3_FILE_IO, "org.apache.iceberg.hadoop.HadoopFileIO"})
+  @ValueSource(strings = {"", S3_FILE_IO, "org.apache.iceberg.hadoop.HadoopFileIO"})
   void dataFilesAndARevertsCopiesAreStoredAsHadoopSays(String className) throws IOException {
     Map<String, String> settings =
         settings(
             S3A_KMS,
             "fs.s3a.create.storage.class=reduced_redundancy tidemark.retain-replaced=1d",
             className.equals(S3_FILE_IO) ? ICEBERG_KMS : "");
-    settings.putAll(IcebergS3FileIOTest.settings(className));
+    if (!className.isEmpty()) { // Without one, each data file is a multipart upload.
+      settings.putAll(IcebergS3FileIOTest.settings(className));
+    }
     TidemarkTable table = TidemarkTable.of(dir.location(), conf(settings));
 
     overwrite(settings);

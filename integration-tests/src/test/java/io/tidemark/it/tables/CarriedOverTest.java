@@ -83,6 +83,27 @@ class CarriedOverTest {
   }
 
   @Test
+  void aSetKeyIsKnownToHaveServedAfterARevertAndAMove() {
+    create();
+    SparkSession other = spark.newSession();
+    other.conf().set("tidemark.key", "k");
+    other.sql("INSERT INTO " + t + " VALUES (1, 1)");
+    spark.sql("REVERT TRANSACTION %s ON %s".formatted(Catalogs.newest(spark, t), t));
+    Rows.partitioned(spark, 2, 3, 1, "1")
+        .write()
+        .option("tidemark.key", "k")
+        .mode("append")
+        .partitionBy("p")
+        .saveAsTable(t);
+    moveTo(spark, elsewhere);
+
+    assertThatThrownBy(() -> other.sql("INSERT INTO " + t + " VALUES (3, 1)"))
+        .hasMessageContaining("has served a write");
+
+    assertThat(Rows.ids(spark.table(t))).containsExactly(2L);
+  }
+
+  @Test
   void aKeyWhoseDriverDiedBeforeItsReceiptMovesAndOneThatNeverCommittedIsFree() {
     create();
     MortalDriver.diesBefore(spark, 1, "put .*/_tidemark/keys/.*", victim -> load(victim, 0));

@@ -34,6 +34,9 @@ final class JobRemains {
   final SortedMap<String, Marks> marksByDirectory = new TreeMap<>();
   final SortedMap<String, List<FileInfo>> filesByDirectory = new TreeMap<>();
 
+  /** Its data files that still have hidden names. */
+  final List<FileInfo> unpublished = new ArrayList<>();
+
   /** The markers that are damaged, and each {@code _committed_} that is empty. */
   final List<FileInfo> broken = new ArrayList<>();
 
@@ -75,6 +78,9 @@ final class JobRemains {
       if (marks != null) {
         job.add(storage, marks);
       }
+      listed.hiddenFiles().values().stream()
+          .filter(file -> file.name().startsWith(Names.pending(key.id(), "")))
+          .forEach(job.unpublished::add);
       List<FileInfo> own =
           listed.files().stream()
               .filter(file -> key.id().equals(Names.dataFileId(file.name())))

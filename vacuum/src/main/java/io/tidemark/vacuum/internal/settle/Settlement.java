@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * Decides, on the user's word, a transaction that nothing else can: one whose markers are damaged
@@ -215,7 +216,9 @@ public final class Settlement {
   private void deleteFiles() throws IOException {
     new Deleter(storage)
         .delete(
-            job.files().stream().map(FileInfo::location).toList(),
+            Stream.concat(job.files().stream(), job.unpublished.stream())
+                .map(FileInfo::location)
+                .toList(),
             Result.Reason.UNCOMMITTED,
             List.of());
   }
