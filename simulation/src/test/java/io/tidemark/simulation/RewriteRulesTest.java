@@ -110,6 +110,18 @@ class RewriteRulesTest {
   }
 
   @Test
+  void localMarkerTellsNoMode() throws IOException {
+    Reads reads = read("t");
+    stage.overwriting("m", "t", "t/p=1").commit();
+    String local = at("t/p=1/_committed_" + ScriptedJob.idOf("m"));
+    String text = stage.store.text(local);
+    stage.passHours(2);
+    stage.vacuum("t");
+    stage.store.put(local, text); // Its driver was paused before it wrote that.
+    assertFails(rewriting("n", reads).write("t/p=1"), "so long ago");
+  }
+
+  @Test
   void oneReadOfALateJob() throws IOException {
     stage.put("t/old1");
     Reads first = read("t");

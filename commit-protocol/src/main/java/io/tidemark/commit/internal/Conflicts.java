@@ -173,7 +173,7 @@ final class Conflicts {
           && reach
               .decision(id, Locations.parent(file.location()))
               .map(commit -> hasLostFiles(commit, reach, isUnread))
-              .orElse(replacesUnread && !reach.knowsOutcomeOf(id))) {
+              .orElse(replacesUnread)) {
         throw new CannotCommit(
             writerOf(file)
                 + " added rows"
@@ -224,9 +224,10 @@ final class Conflicts {
     if (now.decision(id, directory).filter(Conflicts::isOverwrite).isPresent()) {
       throw overwritten(id, directory);
     }
-    // Nothing says what a retired job was, but an overwrite would have taken the old files there.
+    // Only a record says what a job was, and a paused driver's local marker can outlast it. But an
+    // overwrite would have taken the old files there.
     boolean mayBeOverwrite =
-        !now.knowsOutcomeOf(id)
+        now.decision(id, directory).isEmpty()
             && reads.views().stream()
                 .noneMatch(
                     base ->
