@@ -184,8 +184,7 @@ enum Mutant {
       "? inScope : conflicts.withoutLateJobs(inScope, operation, written)",
       "|| conflicts.withoutLateJobs(inScope, operation, written) != null ? inScope : null"),
   LATE_JOB_MUST_BE_WHOLE("P10", "Conflicts", "hasLostFiles(commit, reach, isUnread))", "false)"),
-  RETIRED_LATE_JOB_MAY_NOT_BE_WHOLE(
-      "P10", "Conflicts", "replacesUnread && !reach.knowsOutcomeOf(id)", "false"),
+  RETIRED_LATE_JOB_MAY_NOT_BE_WHOLE("P10", "Conflicts", "orElse(replacesUnread)", "orElse(false)"),
   SPARE_THE_WHOLE_JOB(
       "P10",
       "Conflicts",
