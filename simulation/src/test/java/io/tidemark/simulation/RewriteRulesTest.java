@@ -206,7 +206,12 @@ class RewriteRulesTest {
     stage.put("t/old1");
     stage.retaining("m", "t").commit();
     stage.clock.sleep(Duration.ofSeconds(1));
-    stage.retaining("n", "t", "t").commit();
+    ScriptedJob later = stage.retaining("n", "t", "t");
+    later.commit();
+    // As release 0.2.0 wrote it.
+    String record = stage.store.text(at(later.record));
+    assertThat(record).contains("supersedes");
+    stage.store.put(at(later.record), record.replace("supersedes", "unknown"));
     assertThatThrownBy(() -> revert("m")).hasMessageContaining("has overwritten");
     assertThat(stage.read("t")).containsExactly("t/n");
   }
@@ -320,7 +325,13 @@ class RewriteRulesTest {
     keyed("a", 1).write("t").commit();
     revert("a");
     keyed("b", 1).write("t").commit();
+    String ofRevert =
+        stage.store.locations().stream()
+            .filter(file -> file.contains("_undoes_"))
+            .findAny()
+            .orElseThrow();
     keyed("c", 2).write("t").commit();
+    stage.store.put(ofRevert, ""); // A vacuum that was paused writes it again.
     assertThat(keyed("d", 1).write("t").commit()).isFalse();
   }
 

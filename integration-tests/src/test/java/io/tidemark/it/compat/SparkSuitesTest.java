@@ -46,9 +46,9 @@ class SparkSuitesTest {
   private static final Map<String, String> DIFFERENCES =
       Map.of(
           "InsertSuite: SPARK-35106: Throw exception when rename custom partition paths returns false",
-          "It makes renames fail, and a write makes none.",
+          "It makes Hadoop's renames fail, and a write to disk uses the JDK's.",
           "InsertSuite: SPARK-35106: Throw exception when rename dynamic partition paths returns false",
-          "It makes renames fail, and a write makes none.",
+          "It makes Hadoop's renames fail, and a write to disk uses the JDK's.",
           "DataFrameReaderWriterSuite: use Spark jobs to list files",
           "The driver takes the snapshot with threads, not with a Spark job.",
           "InsertSuite: SPARK-30112: it is allowed to write to a table while querying it for dynamic partition overwrite.",

@@ -18,6 +18,7 @@ import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.hadoop.util.Progressable;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Looks to a task like an empty work directory of its own, but creates each file in its final
@@ -47,7 +48,7 @@ public final class RedirectingFileSystem extends FileSystem {
       int bufferSize,
       short replication,
       long blockSize,
-      Progressable progress)
+      @Nullable Progressable progress)
       throws IOException {
     Redirect.Place place = Redirect.resolve(path);
     OutputStream out =
@@ -56,17 +57,22 @@ public final class RedirectingFileSystem extends FileSystem {
             .create(
                 place.location(),
                 overwrite,
-                (fs, real, replaces) ->
-                    "hdfs".equals(real.toUri().getScheme())
-                        ? fs.create(
-                            real,
-                            permission,
-                            syncingFlags(replaces),
-                            bufferSize,
-                            replication,
-                            blockSize,
-                            progress)
-                        : fs.create(real, replaces, bufferSize, replication, blockSize, progress));
+                (fs, real, replaces) -> {
+                  if ("hdfs".equals(real.toUri().getScheme())) {
+                    return fs.create(
+                        real,
+                        permission,
+                        syncingFlags(replaces),
+                        bufferSize,
+                        replication,
+                        blockSize,
+                        progress);
+                  }
+                  // The call that the format made, since a file system may override only that.
+                  return progress == null
+                      ? fs.create(real, replaces, bufferSize, replication, blockSize)
+                      : fs.create(real, replaces, bufferSize, replication, blockSize, progress);
+                });
     return new FSDataOutputStream(out, null);
   }
 
