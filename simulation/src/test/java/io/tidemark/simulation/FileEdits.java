@@ -1,6 +1,8 @@
 package io.tidemark.simulation;
 
+import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** What people do to single files while no job runs. Each edit is promised to be exact. */
 final class FileEdits {
@@ -95,7 +97,8 @@ final class FileEdits {
   }
 
   private void put(String file, byte[] bytes, long modifiedMs, List<String> live) {
-    reliesOnTimes |= lacksAChecksum(file);
+    boolean hasTheOldBytes = store.exists(file) && Arrays.equals(store.get(file).bytes(), bytes);
+    reliesOnTimes |= lacksAChecksum(file) || hasTheOldBytes;
     world.hasLostTimes |= isOutput(file);
     world.backups.remove(file);
     store.put(file, bytes, modifiedMs);
@@ -150,14 +153,18 @@ final class FileEdits {
 
   /** A losing attempt's, where no record leads. It may outlive the record, and then reads warn. */
   private boolean meetsAStrayMarker(String file) {
-    String directory = Store.parent(file);
-    return world.checker.intents().stream()
-        .filter(job -> file.contains("-tid-" + job.id + "-"))
-        .anyMatch(
-            job ->
-                store.exists(directory + "/_started_" + job.id)
-                    && world.hasStrayAttempt
-                    && !store.exists(directory + "/_committed_" + job.id));
+    String parent = Store.parent(file);
+    String anchor = parent.replaceFirst("(/[^/]*=[^/]*)+$", "");
+    return world.hasStrayAttempt
+        && world.checker.intents().stream()
+            .filter(job -> file.contains("-tid-" + job.id + "-"))
+            .anyMatch(
+                job ->
+                    Stream.of(parent, anchor)
+                        .anyMatch(
+                            directory ->
+                                store.exists(directory + "/_started_" + job.id)
+                                    && !store.exists(directory + "/_committed_" + job.id)));
   }
 
   /** Databricks notes only names. */
