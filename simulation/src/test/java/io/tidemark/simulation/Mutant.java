@@ -194,6 +194,8 @@ enum Mutant {
   NO_OVERWRITE_SINCE_THE_READ(
       "P10", "Conflicts", "requireNoOverwriteSince(base, matters, label -> true);", ""),
   RETIRED_JOB_MAY_BE_AN_OVERWRITE("P5", "Conflicts", "mayBeOverwrite &&", "false &&"),
+  FINISH_A_COMMIT_OF_A_ROOT_ABOVE(
+      "P9", "EarlierOverwrites", "known.isPresent() || marks == null", "true"),
   LOCAL_MARKER_TELLS_NO_MODE(
       "P5", "Conflicts", "now.decision(id, directory).isEmpty()", "!now.knowsOutcomeOf(id)"),
   RETIRED_JOB_WAS_AN_OPEN_OVERWRITE("P5", "Conflicts", "&& !wasOpenOverwrite(base, id)", ""),

@@ -74,6 +74,7 @@ class MutationTest {
           Mutant.RETIRED_JOB_WAS_AN_OPEN_OVERWRITE,
           Mutant.LATE_LOCAL_MARKER_NAMES_WHAT_IS_THERE,
           Mutant.LOCAL_MARKER_TELLS_NO_MODE,
+          Mutant.FINISH_A_COMMIT_OF_A_ROOT_ABOVE,
           Mutant.ONE_READ_OF_A_LATE_JOB,
           Mutant.SWAPPED_FILES_MUST_REMAIN,
           Mutant.LOOK_AGAIN_AFTER_MARKING,

@@ -21,6 +21,8 @@ import io.tidemark.core.internal.marker.Names;
 import io.tidemark.core.internal.marker.WriteKey;
 import io.tidemark.read.internal.snapshot.Selection;
 import io.tidemark.read.internal.snapshot.View;
+import io.tidemark.vacuum.internal.Maintenance;
+import io.tidemark.vacuum.internal.job.Retention;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
@@ -119,6 +121,26 @@ class RewriteRulesTest {
     stage.vacuum("t");
     stage.store.put(local, text); // Its driver was paused before it wrote that.
     assertFails(rewriting("n", reads).write("t/p=1"), "so long ago");
+  }
+
+  @Test
+  void finishACommitOfARootAbove() throws IOException {
+    stage.put("t/x/k=1/old1");
+    stage.overwriting("m", "t", "t").commitAndCrash();
+    Actor vacuum = stage.actor();
+    new Maintenance(vacuum.storage, Retention.explicit(Duration.ofHours(2)), false)
+        .vacuum(List.of(at("t")));
+
+    new ScriptedJob(
+            stage.actor(),
+            "n",
+            new JobRequest(
+                at("t/x"), ScriptedJob.idOf("n"), new Operation.Overwrite(List.of()), Label.NONE),
+            Duration.ZERO)
+        .write("t/x/k=1")
+        .commit();
+
+    assertThat(stage.dataFiles()).containsExactly("t/m", "t/x/k=1/n");
   }
 
   @Test

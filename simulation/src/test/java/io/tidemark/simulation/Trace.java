@@ -1,6 +1,7 @@
 package io.tidemark.simulation;
 
 import io.tidemark.core.FileInfo;
+import io.tidemark.core.Uploads;
 import java.util.List;
 import java.util.Optional;
 
@@ -10,7 +11,14 @@ final class Trace {
 
   static String describe(Object answer) {
     if (answer instanceof List<?> entries) {
-      return entries.stream().map(each -> ((FileInfo) each).location()).toList().toString();
+      return entries.stream()
+          .map(
+              each ->
+                  each instanceof Uploads.Upload upload
+                      ? upload.location()
+                      : ((FileInfo) each).location())
+          .toList()
+          .toString();
     }
     return answer == null || answer.equals(Optional.empty()) ? "absent" : "found";
   }

@@ -6,6 +6,9 @@ import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.TransactionKey;
 import io.tidemark.core.internal.marker.Names;
+import io.tidemark.read.internal.snapshot.ListedDirectory;
+import io.tidemark.read.internal.snapshot.Marks;
+import io.tidemark.read.internal.snapshot.OwnMarkers;
 import io.tidemark.read.internal.snapshot.Replaced;
 import io.tidemark.read.internal.snapshot.View;
 import java.io.IOException;
@@ -49,12 +52,7 @@ record EarlierOverwrites(List<Decision> superseded, List<Decision> unfinished) {
             .parallel()
             .map(
                 directoriesById.entrySet(),
-                each -> {
-                  Optional<Decision> known = view.decision(each.getKey(), each.getValue());
-                  return known.isPresent()
-                      ? known
-                      : storage.ledger().find(new TransactionKey(job.root(), each.getKey()));
-                })
+                each -> recordOf(storage, job, view, each.getKey(), each.getValue()))
             .stream()
             .flatMap(Optional::stream)
             .toList();
@@ -63,5 +61,17 @@ record EarlierOverwrites(List<Decision> superseded, List<Decision> unfinished) {
             .filter(each -> !scope.givesWay() && !haveLostAFile.contains(each.key().id()))
             .toList(),
         commits.stream().filter(each -> each.record().retainMs() == 0).toList());
+  }
+
+  /** The snapshot may have met only a local marker. Mostly the record is in this job's own root. */
+  private static Optional<Decision> recordOf(
+      Storage storage, JobSpec job, View view, String id, String directory) throws IOException {
+    Optional<Decision> known = view.decision(id, directory);
+    if (known.isEmpty()) {
+      known = storage.ledger().find(new TransactionKey(job.root(), id));
+    }
+    ListedDirectory listed = view.listing().directory(directory);
+    Marks marks = listed == null ? null : listed.marks().get(id);
+    return known.isPresent() || marks == null ? known : OwnMarkers.record(storage.ledger(), marks);
   }
 }

@@ -53,7 +53,7 @@ public final class OwnMarkers {
   }
 
   /** The record behind a local marker. Empty for a foreign job, and in a copied partition. */
-  static Optional<Decision> record(Ledger ledger, Marks marks) throws IOException {
+  public static Optional<Decision> record(Ledger ledger, Marks marks) throws IOException {
     FileInfo started = marks.started();
     if (started != null && !marks.hasOwnStarted()) {
       return Optional.empty();
