@@ -26,6 +26,9 @@ final class Pair {
   private static final String SHARED = "would share its directory";
   private static final String EMPTIED = "would delete the rows of the partition";
 
+  private static final String UNSEEN = "files that its read of the table did not see";
+  private static final String MISFIT = "could not be read as one table";
+
   /** Any other error would mean that the test drew nonsense, which fails alike on both sides. */
   private static final Set<String> OUTCOMES =
       Set.of(
@@ -83,9 +86,8 @@ final class Pair {
       steps.add("again: " + step);
       actual = outcome(tidemark, statement);
     }
-    if (actual.equals(SHARED) && setup.isExternal()) {
-      return; // The manual lists it: stock Spark would double or lose rows. The table must be as it
-      // was.
+    if (isRightlyRefused(actual)) {
+      return; // The table must be as it was.
     }
     assertThat(actual).as("the outcome").isEqualTo(outcome(stock, statement)).isIn(OUTCOMES);
     pairNewFiles(known);
@@ -227,6 +229,18 @@ final class Pair {
 
   private static List<String> within(String partition, List<String> rows) {
     return rows.stream().filter(row -> row.startsWith(partition + "/")).toList();
+  }
+
+  /** The manual lists these, where stock Spark would lose or double rows. Each needs its cause. */
+  private boolean isRightlyRefused(String outcome) {
+    if (outcome.contains(UNSEEN)) {
+      stock.spark.catalog().refreshTable("t");
+      return stock.spark.table("t").inputFiles().length < stock.table.dataFiles().size();
+    }
+    if (outcome.contains(MISFIT)) {
+      return stock.table.dataFiles().stream().anyMatch(file -> !file.endsWith(".csv"));
+    }
+    return outcome.equals(SHARED) && setup.isExternal();
   }
 
   private static String outcome(Side side, Consumer<Side> statement) {

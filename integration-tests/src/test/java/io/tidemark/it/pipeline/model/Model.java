@@ -30,7 +30,7 @@ public final class Model {
   private final Set<String> storedColumns = new TreeSet<>();
   private final Set<Path> usedLocations = new HashSet<>();
   private final List<Commit> commits = new ArrayList<>();
-  private final Set<Commit> reverted = new HashSet<>();
+  private final Map<Commit, Commit> latestReverts = new HashMap<>();
   private final Map<String, Read> heldReads = new HashMap<>();
   private final Keys keys = new Keys();
   private final Leftovers leftovers = new Leftovers();
@@ -184,7 +184,7 @@ public final class Model {
     stillUnlisted.retainAll(after.isPartitioned() ? Row.partitionsOf(rows.values()) : Set.of());
     unlisted.addAll(stillUnlisted);
     storedColumns.addAll(target.storedBefore());
-    reverted.add(target);
+    latestReverts.put(target, revert);
     keys.revert(target, revert);
   }
 
@@ -196,8 +196,9 @@ public final class Model {
     return List.copyOf(commits.subList(number, commits.size()));
   }
 
+  /** A revert that has been reverted itself no longer counts. */
   public boolean isReverted(Commit commit) {
-    return reverted.contains(commit);
+    return latestReverts.containsKey(commit) && !isReverted(latestReverts.get(commit));
   }
 
   /** Whether the history must still list it. */
