@@ -3,6 +3,7 @@ package io.tidemark.core.internal.store;
 import io.tidemark.core.FileInfo;
 import java.io.IOException;
 import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -25,8 +26,14 @@ final class GcsClient {
    */
   static boolean movesWithoutCopying(FileSystem fs) {
     try {
-      Object options = call(call(call(fs, "getGcsFs"), "getGcs"), "getOptions");
-      return (Boolean) call(options, "isMoveOperationEnabled");
+      Object client = call(call(fs, "getGcsFs"), "getGcs");
+      // By the declared type, since the options' own class is not public.
+      Method getOptions = client.getClass().getMethod("getOptions");
+      return (Boolean)
+          getOptions
+              .getReturnType()
+              .getMethod("isMoveOperationEnabled")
+              .invoke(getOptions.invoke(client));
     } catch (ReflectiveOperationException e) {
       LOG.debug("Taking the rename of {} for a copy", fs.getUri(), e);
       return false;
