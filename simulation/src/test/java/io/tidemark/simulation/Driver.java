@@ -95,7 +95,7 @@ final class Driver {
       job = begin();
     } catch (IOException e) {
       if (isUndisturbed() && !isBelowARevertedVersion()) {
-        throw e;
+        world.fail("P8: job " + plan.id() + " could not begin, for no reason: " + e);
       }
       return;
     }
