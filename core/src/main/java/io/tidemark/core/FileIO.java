@@ -13,8 +13,8 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 /**
- * All that Tidemark needs from a store. It need not be able to rename, or to leave uploads
- * unfinished, but with neither a job's files show before its commit.
+ * All that Tidemark needs from a store. A rename and unfinished uploads are optional. If a store
+ * has neither, readers without Tidemark can see a job's files before it commits.
  *
  * <p>A location is a qualified, decoded path with no trailing slash, as Hadoop's {@code
  * Path.toString()} prints it: {@code s3a://bucket/t/p=a b}. Listings spell their results with the

@@ -241,7 +241,10 @@ final class Conflicts {
     }
   }
 
-  /** It may have chosen what to replace before the files that the read saw were committed. */
+  /**
+   * An overwrite that was open during the read may have chosen what to replace before the files
+   * that the read saw were committed, and so may have left them.
+   */
   private static boolean wasOpenOverwrite(View base, String id) {
     return base.jobs().stream()
         .anyMatch(

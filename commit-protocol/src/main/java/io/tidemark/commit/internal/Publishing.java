@@ -43,7 +43,7 @@ public enum Publishing {
     return AT_WRITE;
   }
 
-  /** As {@link #of}, for a job's first use of a root. */
+  /** As {@link #of}, but warns if the default falls back to writing in place. */
   static Publishing choose(Storage storage, Label job, String directory) throws IOException {
     Publishing way = of(storage, job, directory);
     if (way == AT_WRITE && job.publish() == Publish.AUTO) {

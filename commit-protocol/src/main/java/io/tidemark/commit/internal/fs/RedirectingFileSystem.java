@@ -68,7 +68,8 @@ public final class RedirectingFileSystem extends FileSystem {
                         blockSize,
                         progress);
                   }
-                  // The call that the format made, since a file system may override only that.
+                  // Use the overload that the format called: a file system may override only that
+                  // one.
                   return progress == null
                       ? fs.create(real, replaces, bufferSize, replication, blockSize)
                       : fs.create(real, replaces, bufferSize, replication, blockSize, progress);

@@ -57,7 +57,8 @@ record MergeTasks(
   /**
    * Writes a file for each bin, in their order.
    *
-   * @param all the files that the bins were chosen from
+   * @param all the files that the bins were chosen from, to tell which merged files may be merged
+   *     again
    */
   List<SmallFile> merge(
       JavaSparkContext context, JobSpec job, List<List<SmallFile>> bins, Collection<SmallFile> all)

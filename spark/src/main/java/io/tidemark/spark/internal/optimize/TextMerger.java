@@ -55,7 +55,8 @@ record TextMerger(Pattern head, String lineEnd) implements Merger {
 
   @Override
   public long merge(List<FileStatus> files, Path target, Configuration conf) throws IOException {
-    // It is that of all the files, though a hidden name does not tell it.
+    // The inputs have the target's codec. An earlier pass's hidden name has no extension to tell
+    // it.
     CompressionCodec codec = new CompressionCodecFactory(conf).getCodec(target);
     OutputStream raw = target.getFileSystem(conf).create(target);
     OutputStream out = codec == null ? raw : codec.createOutputStream(raw);
