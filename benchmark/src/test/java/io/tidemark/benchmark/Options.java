@@ -16,6 +16,7 @@ record Options(
     Set<Workload> workloads,
     Set<GrowthCase> cases,
     Set<RewritePart> parts,
+    Set<RewriteSize> sizes,
     int runs,
     Duration onceOver,
     int slowShrink,
@@ -36,6 +37,8 @@ record Options(
         --cases       some of %s
       rewrite    times OPTIMIZE and DELETE beside Delta and Iceberg
         --parts       some of %s
+        --sizes       some of %s: files of 8 MB, 1 MB and 100 KB
+        --contenders  some of delta,iceberg; Tidemark always runs
       all
         --runs        runs to take the median of (3)
         --delay-ms    added to each S3 request (20)
@@ -46,7 +49,8 @@ record Options(
               labels(Contender.class),
               labels(Workload.class),
               labels(GrowthCase.class),
-              labels(RewritePart.class));
+              labels(RewritePart.class),
+              labels(RewriteSize.class));
 
   static Options parse(List<String> arguments) {
     if (arguments.size() % 2 != 0) {
@@ -65,6 +69,7 @@ record Options(
                 : Workload.usual(),
             choice(given, "--cases", GrowthCase.class),
             choice(given, "--parts", RewritePart.class),
+            choice(given, "--sizes", RewriteSize.class),
             number(given, "--runs", 3, 1),
             Duration.ofSeconds(number(given, "--once-over", 10, 0)),
             number(given, "--slow-shrink", 1, 1),

@@ -4,7 +4,7 @@ package io.tidemark.benchmark;
 enum RewritePart {
   /** Compaction, and then the deletion of one user, on local disk. */
   DISK,
-  /** A scan of the compacted table on S3. */
+  /** A scan of the table on S3, after its compaction and that deletion. */
   SCAN,
   /** The same scan by the size of the row groups, which says when to encode them anew. */
   ROW_GROUPS,

@@ -18,24 +18,29 @@ import org.apache.spark.sql.SparkSession;
 
 /** Times compaction, deletion and the scan afterwards, beside Delta and Iceberg, who take turns. */
 final class Rewrites {
-  private static final List<Contender> CONTENDERS =
-      List.of(Contender.DELTA, Contender.ICEBERG, Contender.TIDEMARK);
-  private static final List<Sales> SIZES =
-      List.of(
-          new Sales("8 MB", 2_500_000, 10),
-          new Sales("1 MB", 2_490_000, 83),
-          new Sales("100 KB", 2_475_000, 900));
   private static final int SCANS_PER_RUN = 3;
 
   private final Options options;
   private final Map<Contender, SparkSession> sessions = new EnumMap<>(Contender.class);
-  private final Grid grid =
-      new Grid(
-          List.of("Milliseconds", "delta", "iceberg", "tidemark", "Over the faster", "Target"));
+
+  /** Tidemark comes last. */
+  private final List<Contender> contenders =
+      new ArrayList<>(List.of(Contender.DELTA, Contender.ICEBERG));
+
+  private final Grid grid;
   private final StringBuilder others = new StringBuilder();
 
   private Rewrites(Options options) {
     this.options = options;
+    contenders.retainAll(options.contenders());
+    if (contenders.isEmpty()) {
+      throw new IllegalArgumentException("--contenders needs delta or iceberg for a rewrite.");
+    }
+    contenders.add(Contender.TIDEMARK);
+    List<String> header = new ArrayList<>(List.of("Milliseconds"));
+    contenders.forEach(who -> header.add(Options.label(who)));
+    header.addAll(List.of("Over the faster", "Target"));
+    grid = new Grid(header);
   }
 
   /** Throws if a contender leaves a wrong row. */
@@ -44,20 +49,19 @@ final class Rewrites {
   }
 
   private void run() throws IOException {
-    CONTENDERS.forEach(who -> sessions.put(who, who.newSession()));
+    contenders.forEach(who -> sessions.put(who, who.newSession()));
     for (RewritePart part : options.parts()) {
       long start = System.nanoTime();
       switch (part) {
         case DISK -> {
-          onDisk(SIZES.get(1).shrunk(5 * options.shrink()), 2, /* isWarmUp= */ true);
-          for (Sales sales : SIZES) {
-            onDisk(sales.shrunk(options.shrink()), options.runs(), /* isWarmUp= */ false);
+          onDisk(RewriteSize.MEDIUM.sales().shrunk(5 * options.shrink()), 2, /* isWarmUp= */ true);
+          for (RewriteSize size : options.sizes()) {
+            onDisk(size.sales().shrunk(options.shrink()), options.runs(), /* isWarmUp= */ false);
           }
         }
         case SCAN -> {
-          // Files of 100 KB end up as those of 1 MB do: encoded anew.
-          for (Sales sales : SIZES.subList(0, 2)) {
-            scans(sales.shrunk(options.shrink()));
+          for (RewriteSize size : options.sizes()) {
+            scans(size.sales().shrunk(options.shrink()));
           }
         }
         case ROW_GROUPS -> others.append('\n').append(scansByRowGroup().markdown());
@@ -76,7 +80,7 @@ final class Rewrites {
     Map<Contender, SalesTable> tables = tables(TestStore.LOCAL, sales);
     long bytes = FileUtils.sizeOfDirectory(onDisk(tables.get(Contender.TIDEMARK)));
     File saved = Scratch.newDirectory("saved").toFile();
-    for (Contender who : CONTENDERS) {
+    for (Contender who : contenders) {
       FileUtils.copyDirectory(onDisk(tables.get(who)), new File(saved, who.name()));
     }
     Map<Contender, List<Timing>> compactions = new EnumMap<>(Contender.class);
@@ -109,6 +113,8 @@ final class Rewrites {
       table.compact();
       table.check(false);
       table.checkIsCompacted();
+      table.deleteOneUser();
+      table.check(true);
       IntStream.range(0, SCANS_PER_RUN).forEach(warmUp -> table.scanTwoColumns());
     }
     Map<Contender, List<Timing>> scans = new EnumMap<>(Contender.class);
@@ -116,7 +122,7 @@ final class Rewrites {
       time(scans, who, tables.get(who), tables.get(who)::scanTwoColumns);
     }
     add("scan on S3 after compacting files of " + sales.title(), scans, "1.10");
-    for (Contender who : CONTENDERS) {
+    for (Contender who : contenders) {
       new Runs(scans.get(who))
           .saveTrace(
               options.out(),
@@ -127,7 +133,7 @@ final class Rewrites {
 
   private Grid scansByRowGroup() {
     SparkSession spark = sessions.get(Contender.TIDEMARK);
-    Sales sales = SIZES.get(0).shrunk(options.shrink());
+    Sales sales = RewriteSize.LARGE.sales().shrunk(options.shrink());
     Map<Integer, SalesTable> tables = new TreeMap<>();
     for (int megabytes : List.of(1, 2, 4, 8, 32, 128)) {
       spark.conf().set("parquet.block.size", megabytes << 20);
@@ -155,14 +161,14 @@ final class Rewrites {
 
   private Map<Contender, SalesTable> tables(TestStore store, Sales sales) {
     Map<Contender, SalesTable> tables = new EnumMap<>(Contender.class);
-    CONTENDERS.forEach(
+    contenders.forEach(
         who -> tables.put(who, new SalesTable(who, sessions.get(who), store, sales)));
     return tables;
   }
 
   /** The order is reversed each round, so that a slow minute of the machine favours none. */
-  private static List<Contender> turns(int rounds) {
-    List<Contender> order = new ArrayList<>(CONTENDERS);
+  private List<Contender> turns(int rounds) {
+    List<Contender> order = new ArrayList<>(contenders);
     List<Contender> turns = new ArrayList<>();
     for (int round = 0; round < rounds; round++) {
       turns.addAll(order);
@@ -178,11 +184,13 @@ final class Rewrites {
   }
 
   private void add(String what, Map<Contender, List<Timing>> timings, String target) {
-    List<Runs> runs = CONTENDERS.stream().map(who -> new Runs(timings.get(who))).toList();
-    long faster = Math.min(runs.get(0).median().millis(), runs.get(1).median().millis());
+    List<Runs> runs = contenders.stream().map(who -> new Runs(timings.get(who))).toList();
+    int own = runs.size() - 1;
+    long faster =
+        runs.stream().limit(own).mapToLong(each -> each.median().millis()).min().orElseThrow();
     List<String> row = new ArrayList<>(List.of(what));
     runs.forEach(each -> row.add(cell(each)));
-    row.addAll(List.of(Timing.ratio(runs.get(2).median().millis(), faster), target));
+    row.addAll(List.of(Timing.ratio(runs.get(own).median().millis(), faster), target));
     System.err.println(String.join("  ", row));
     grid.add(row);
   }

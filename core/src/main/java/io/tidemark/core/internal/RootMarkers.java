@@ -13,7 +13,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lists a root's markers for the transactions that write there. A stream can leave thousands of
+ * Lists a root's markers for those that write or read there. A stream can leave thousands of
  * markers in a root. Once this process has seen more than a page of them, it lists only the names
  * that a transaction needs, and lets several transactions share one round of upkeep.
  */

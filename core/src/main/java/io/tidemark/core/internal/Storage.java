@@ -138,6 +138,7 @@ public final class Storage {
   static void forgetMarkers() {
     SHARED_MARKERS.invalidateAll();
     SHARED_LISTINGS.invalidateAll();
+    SHARED_CROWDS.invalidateAll();
   }
 
   /** Lists a whole tree, hidden names included, and keeps only the wanted entries in memory. */

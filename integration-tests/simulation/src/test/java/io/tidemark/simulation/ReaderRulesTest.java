@@ -21,6 +21,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.mapreduce.lib.input.FileInputFormat;
 import org.junit.jupiter.api.Test;
@@ -80,6 +81,20 @@ class ReaderRulesTest {
     stage.appending("b", "t").commit();
     assertThat(reader.read(ONE_LEVEL, "t")).containsExactly("t/a", "t/b");
     assertThat(reader.io.requests()).hasSize(before + 4);
+  }
+
+  @Test
+  void aCrowdOfMarkersIsReadByKindAndStillShowsALostRecord() throws IOException {
+    stage.store.flatListing(true);
+    ScriptedJob job = stage.appending("a", "t");
+    job.commit();
+    IntStream.range(0, 1000).forEach(i -> stage.put("t/_staged_0_" + i));
+    Actor reader = stage.actor();
+
+    assertThat(reader.read("t")).containsExactly("t/a");
+    assertThat(reader.io.count(LIST_MARKERS)).as("step 1, and three kinds in step 3").isEqualTo(4);
+    stage.remove(job.record);
+    assertThatThrownBy(() -> reader.read(ONE_LEVEL, "t")).hasMessageContaining(job.record);
   }
 
   @Test

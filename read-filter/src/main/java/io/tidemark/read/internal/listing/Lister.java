@@ -23,6 +23,9 @@ public final class Lister {
   /** Only a cycle of links goes deeper. */
   private static final int MAX_DEPTH = 1000;
 
+  /** How the names begin: committed and cleared, started and staged, and witness. */
+  private static final List<String> KINDS_OF_MARKERS = List.of("_c", "_s", "_w");
+
   private final Storage storage;
   private final FileIO io;
   private final ListingOptions options;
@@ -36,9 +39,23 @@ public final class Lister {
     this.options = options;
   }
 
-  /** Lists the markers and side files of some directories, and no data. */
+  /**
+   * Lists the markers and side files of some directories, and no data. Where they are known to fill
+   * several pages, each kind is listed beside the others.
+   */
   public Listing markersOf(Collection<String> directories) throws IOException {
-    storage.parallel().forEach(directories, this::listMarkersIn);
+    storage
+        .parallel()
+        .forEach(
+            directories,
+            directory ->
+                addMarkers(
+                    directory,
+                    io.hasFlatListing(directory)
+                        ? storage
+                            .roots()
+                            .including(directory, KINDS_OF_MARKERS.toArray(String[]::new))
+                        : io.listMarkers(directory)));
     return listing;
   }
 
@@ -58,7 +75,7 @@ public final class Lister {
         listing.addMatch(file.input(), file.info());
       }
     }
-    markersOf(markersOnly);
+    storage.parallel().forEach(markersOnly, each -> addMarkers(each, io.listMarkers(each)));
     walk(whole);
     listing.directories().forEach(ListedDirectory::finish);
     for (Target target : targets) {
@@ -70,9 +87,9 @@ public final class Lister {
     return listing;
   }
 
-  private void listMarkersIn(String directory) throws IOException {
+  private void addMarkers(String directory, List<FileInfo> entries) {
     ListedDirectory listed = listing.open(directory);
-    for (FileInfo entry : io.listMarkers(directory)) {
+    for (FileInfo entry : entries) {
       if (options.hides(entry.name())) {
         listed.add(entry, options);
       }

@@ -22,11 +22,13 @@ import org.roaringbitmap.RoaringBitmap;
  * Copies Parquet files in order into one, without their deleted rows, and stores their lineage.
  *
  * <p>Guarantees: it works on the stored schema, so no column and no value changes. A row group that
- * loses no row keeps its bytes, unless it is tiny and has a tiny neighbour. Memory is bounded by
+ * loses no row keeps its pages, unless it is tiny and has a tiny neighbour. Memory is bounded by
  * {@code parquet.block.size}, whatever the size of the files.
  *
- * @param tinyBytes neighbouring row groups below this size are encoded anew as one
- * @param rowGroupBytes the size of a new row group, unless {@code parquet.block.size} is set
+ * @param tinyBytes neighbouring row groups below this size are encoded anew as one. Larger ones are
+ *     joined, unless this is 0.
+ * @param rowGroupBytes the greatest size of a new row group, unless {@code parquet.block.size} is
+ *     set
  */
 public record ParquetCopier(long tinyBytes, long rowGroupBytes) implements Copier {
   /**
@@ -34,7 +36,7 @@ public record ParquetCopier(long tinyBytes, long rowGroupBytes) implements Copie
    * object store. Huge ones leave it one task for a file, and make a DELETE encode all of it anew.
    * docs/performance.md has the scans by which these sizes were chosen.
    */
-  public static final ParquetCopier MERGING_TINY_ROW_GROUPS = new ParquetCopier(6 << 20, 32 << 20);
+  public static final ParquetCopier MERGING_TINY_ROW_GROUPS = new ParquetCopier(6 << 20, 48 << 20);
 
   /** For a DELETE: only the row groups that lose a row are encoded anew. */
   public static final ParquetCopier KEEPING_ROW_GROUPS =
@@ -71,8 +73,11 @@ public record ParquetCopier(long tinyBytes, long rowGroupBytes) implements Copie
     // Row groups that are as large as the table wants them are not tiny.
     long tiny = Math.min(tinyBytes, blockSize / 2);
     List<Lineage> lineages = new ArrayList<>();
-    try (Encoder encoder = new Encoder(output, first.schema(), conf, files.size(), blockSize)) {
-      RowGroups groups = new RowGroups(output, encoder, tiny);
+    long wanted = tinyBytes == 0 ? blockSize : evenSize(files, blockSize);
+    try (Encoder encoder = new Encoder(output, first.schema(), conf, files.size(), wanted);
+        Joiner joiner =
+            new Joiner(output, first.schema(), conf, wanted, tinyBytes == 0 ? 0 : blockSize)) {
+      RowGroups groups = new RowGroups(output, encoder, joiner, tiny);
       for (RewriteInput file : files) {
         try (ParquetInput input = lineages.isEmpty() ? first : queue.take()) {
           if (!input.signature().equals(signature)
@@ -97,10 +102,21 @@ public record ParquetCopier(long tinyBytes, long rowGroupBytes) implements Copie
     return rows;
   }
 
-  /** Decides for each row group whether it is copied, encoded anew or dropped. */
+  /**
+   * The size that gives the fewest row groups, all alike, so that tasks which share the file get
+   * equal work. A twentieth more leaves no sliver at the end.
+   */
+  private static long evenSize(List<RewriteInput> files, long maxBytes) {
+    long total = files.stream().mapToLong(RewriteInput::length).sum();
+    long groups = (total - 1) / Math.max(1, maxBytes) + 1;
+    return groups <= 1 ? maxBytes : Math.min(maxBytes, total / groups * 21 / 20);
+  }
+
+  /** Decides for each row group whether it is copied, joined, encoded anew or dropped. */
   private static final class RowGroups {
     private final ParquetOutput output;
     private final Encoder encoder;
+    private final Joiner joiner;
     private final long tinyBytes;
 
     /** A tiny row group that is copied after all, unless the next one is tiny too. */
@@ -108,7 +124,8 @@ public record ParquetCopier(long tinyBytes, long rowGroupBytes) implements Copie
 
     private record Waiting(ParquetInput file, RowGroup group) {}
 
-    RowGroups(ParquetOutput output, Encoder encoder, long tinyBytes) {
+    RowGroups(ParquetOutput output, Encoder encoder, Joiner joiner, long tinyBytes) {
+      this.joiner = joiner;
       this.output = output;
       this.encoder = encoder;
       this.tinyBytes = tinyBytes;
@@ -136,6 +153,11 @@ public record ParquetCopier(long tinyBytes, long rowGroupBytes) implements Copie
 
     /** Writes what is held back. */
     void end() throws IOException {
+      joiner.flush();
+      endTiny();
+    }
+
+    private void endTiny() throws IOException {
       encoder.flush();
       if (waiting != null) {
         try (ParquetInput file = waiting.file()) {
@@ -147,9 +169,12 @@ public record ParquetCopier(long tinyBytes, long rowGroupBytes) implements Copie
 
     private void addWhole(ParquetInput file, RowGroup group) throws IOException {
       if (ParquetInput.sizeOf(group) >= tinyBytes) {
-        end();
-        output.copy(file, group);
-      } else if (waiting == null && !encoder.hasOpenGroup()) {
+        endTiny();
+        joiner.add(file, group);
+        return;
+      }
+      joiner.flush();
+      if (waiting == null && !encoder.hasOpenGroup()) {
         waiting = new Waiting(file, group);
       } else {
         if (waiting != null) {

@@ -125,29 +125,45 @@ final class StoredPages implements PageReader {
         noStatistics);
   }
 
-  /** A damaged page must not get a new checksum that vouches for it. */
   private byte[] body(PageHeader header) throws IOException {
     file.requireWithin(0, header.getCompressed_page_size());
     byte[] body = new byte[header.getCompressed_page_size()];
     in.readFully(body);
-    if (header.isSetCrc()) {
-      CRC32 checksum = new CRC32();
-      checksum.update(body);
-      if ((int) checksum.getValue() != header.getCrc()) {
-        throw new IOException("a page does not match its checksum");
-      }
-    }
+    requireIntact(header, body);
     return body;
   }
 
-  /** The columns share a decompressor, whose result is lazy, so it is read at once. */
+  /** A damaged page must not get a new checksum that vouches for it. */
+  static void requireIntact(PageHeader header, byte[] body) throws IOException {
+    if (header.isSetCrc() && checksum(body) != header.getCrc()) {
+      throw new IOException("a page does not match its checksum");
+    }
+  }
+
+  static int checksum(byte[] body) {
+    CRC32 checksum = new CRC32();
+    checksum.update(body);
+    return (int) checksum.getValue();
+  }
+
   private BytesInput unpack(byte[] body, int from, int size) throws IOException {
     byte[] bytes = new byte[size];
+    unpack(decompressor, body, from, bytes, 0);
+    return BytesInput.from(bytes);
+  }
+
+  /**
+   * Fills the rest of one array from the rest of another. The columns share a decompressor, whose
+   * result is lazy, so it is read at once.
+   */
+  static void unpack(
+      BytesInputDecompressor decompressor, byte[] body, int from, byte[] into, int at)
+      throws IOException {
+    int size = into.length - at;
     if (size > 0) {
       BytesInput lazy =
           decompressor.decompress(BytesInput.from(body, from, body.length - from), size);
-      new DataInputStream(lazy.toInputStream()).readFully(bytes);
+      new DataInputStream(lazy.toInputStream()).readFully(into, at, size);
     }
-    return BytesInput.from(bytes);
   }
 }

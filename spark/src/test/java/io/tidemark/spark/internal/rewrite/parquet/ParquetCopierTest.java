@@ -38,6 +38,7 @@ import org.apache.parquet.filter2.compat.FilterCompat;
 import org.apache.parquet.filter2.predicate.FilterApi;
 import org.apache.parquet.format.ConvertedType;
 import org.apache.parquet.format.FileMetaData;
+import org.apache.parquet.format.RowGroup;
 import org.apache.parquet.format.SchemaElement;
 import org.apache.parquet.format.Util;
 import org.apache.parquet.hadoop.CodecFactory;
@@ -157,6 +158,130 @@ class ParquetCopierTest {
     }
     assertThat(ParquetCopier.inspect(RewriteInput.of(output), conf).signature())
         .isEqualTo(ParquetCopier.inspect(RewriteInput.of(inputs.get(0)), conf).signature());
+  }
+
+  @ParameterizedTest
+  @CsvSource({"v1, SNAPPY", "v2, ZSTD", "v2, UNCOMPRESSED", "v1, GZIP", "v2, LZ4_RAW"})
+  void largerRowGroupsAreJoinedWithTheirPagesAndBounds(String version, CompressionCodecName codec)
+      throws IOException {
+    UnaryOperator<ExampleParquetWriter.Builder> options =
+        writer ->
+            writer.withWriterVersion(WriterVersion.fromString(version)).withCompressionCodec(codec);
+    // Each file meets the values in another order, and the third has only nulls in most columns.
+    List<int[]> ids =
+        List.of(
+            IntStream.range(0, 700).map(i -> 1000 + i / 9).toArray(),
+            IntStream.range(0, 3000).map(i -> 5000 - i / 4 % 600).toArray(),
+            IntStream.range(0, 90).map(i -> 6000 + i / 30 * 12).toArray());
+    List<FileInfo> inputs = new ArrayList<>();
+    List<ByteBuffer> pageMinima = new ArrayList<>();
+    for (int[] each : ids) {
+      FileInfo input = write(IntStream.of(each), options);
+      inputs.add(input);
+      try (ParquetFileReader reader = open(input)) {
+        pageMinima.addAll(
+            reader
+                .readColumnIndex(reader.getRowGroups().get(0).getColumns().get(0))
+                .getMinValues());
+      }
+    }
+
+    FileInfo output = join(1 << 20, inputs);
+
+    int[] all = ids.stream().flatMapToInt(IntStream::of).toArray();
+    assertThat(rows(output, FilterCompat.NOOP)).isEqualTo(expected(IntStream.of(all)));
+    assertThat(storedFooter(output).getRow_groups()).hasSize(1);
+    for (int id : List.of(1000, 1077, 4401, 5000, 6024, 7)) {
+      assertThat(rows(output, withId(id)))
+          .isEqualTo(expected(IntStream.of(all).filter(i -> i == id)));
+    }
+    // A NaN leaves the bounds of its chunk open, so the last file's must not speak for all.
+    assertThat(
+            rows(output, FilterCompat.get(FilterApi.lt(FilterApi.doubleColumn("score"), -714.0))))
+        .isEqualTo(expected(IntStream.of(all).filter(id -> id == 4999 || id == 5000)));
+    try (ParquetFileReader reader = open(output)) {
+      ColumnChunkMetaData id = reader.getRowGroups().get(0).getColumns().get(0);
+      ColumnChunkMetaData name = reader.getRowGroups().get(0).getColumns().get(1);
+      assertThat(id.getStatistics().toString()).isEqualTo("min: 1000, max: 6024, num_nulls: 0");
+      assertThat(id.getEncodingStats().hasNonDictionaryEncodedPages()).isFalse();
+      assertThat(name.getStatistics().getNumNulls())
+          .isEqualTo(IntStream.of(all).filter(i -> i % 3 == 0).count());
+      assertThat(reader.readColumnIndex(id).getMinValues()).isEqualTo(pageMinima);
+    }
+    FileInfo fewer =
+        copy(ParquetCopier.KEEPING_ROW_GROUPS, RewriteInput.of(output, RoaringBitmap.bitmapOf(0)));
+    assertThat(rows(fewer, FilterCompat.NOOP)).isEqualTo(expected(IntStream.of(all).skip(1)));
+  }
+
+  @Test
+  void boundsThatOneChunkLacksAreLeftOut() throws IOException {
+    FileInfo unbounded =
+        withFooter(
+            write(IntStream.range(0, 100), writer -> writer),
+            footer ->
+                footer
+                    .getRow_groups()
+                    .get(0)
+                    .getColumns()
+                    .get(0)
+                    .getMeta_data()
+                    .setStatistics(new org.apache.parquet.format.Statistics().setNull_count(0)));
+
+    FileInfo output =
+        join(
+            1 << 20,
+            List.of(
+                unbounded, write(IntStream.range(0, 100).map(i -> i + 8400), writer -> writer)));
+
+    assertThat(storedFooter(output).getRow_groups()).hasSize(1);
+    assertThat(rows(output, withId(7))).isEqualTo(expected(IntStream.of(7)));
+  }
+
+  @Test
+  void joinedRowGroupsAreEvenAndEndWhereTheirPartsDiffer() throws IOException {
+    List<FileInfo> alike = new ArrayList<>();
+    for (int i = 0; i < 6; i++) {
+      alike.add(write(IntStream.range(0, 2000), writer -> writer.withPageRowCountLimit(2000)));
+    }
+    List<FileInfo> unlike =
+        List.of(
+            write(IntStream.range(0, 100), writer -> writer.withDictionaryEncoding(false)),
+            write(IntStream.range(100, 200), writer -> writer),
+            write(
+                IntStream.range(200, 300),
+                writer -> writer.withCompressionCodec(CompressionCodecName.GZIP)),
+            write(300, 400, writer -> writer.withCompressionCodec(CompressionCodecName.GZIP)));
+
+    assertThat(storedFooter(join(5 * alike.get(0).length(), alike)).getRow_groups())
+        .extracting(RowGroup::getNum_rows)
+        .containsExactly(6000L, 6000L);
+    FileInfo output = join(1 << 20, unlike);
+    assertThat(storedFooter(output).getRow_groups()).hasSize(4);
+    assertThat(rows(output, FilterCompat.NOOP)).isEqualTo(expected(IntStream.range(0, 400)));
+  }
+
+  @Test
+  void aDamagedDictionaryIsNotJoined() throws IOException {
+    FileInfo good = write(IntStream.range(0, 100), writer -> writer);
+    FileInfo damaged = write(IntStream.range(0, 100), writer -> writer);
+    long end =
+        storedFooter(damaged)
+            .getRow_groups()
+            .get(0)
+            .getColumns()
+            .get(1)
+            .getMeta_data()
+            .getData_page_offset();
+    edit(
+        damaged,
+        bytes -> {
+          bytes[(int) end - 1] ^= 1;
+          return bytes;
+        });
+
+    assertThatThrownBy(() -> join(1 << 20, List.of(good, damaged)))
+        .isInstanceOf(UnreadableFileException.class)
+        .hasMessageContainingAll(damaged.name(), "checksum");
   }
 
   @Test
@@ -316,18 +441,30 @@ class ParquetCopierTest {
 
   private FileInfo write(int from, int to, UnaryOperator<ExampleParquetWriter.Builder> options)
       throws IOException {
+    return write(
+        IntStream.range(from, to), writer -> options.apply(writer.withBloomFilterNDV("id", 1000)));
+  }
+
+  private FileInfo write(IntStream ids, UnaryOperator<ExampleParquetWriter.Builder> options)
+      throws IOException {
     java.nio.file.Path place = dir.resolve("in" + files++ + ".parquet");
     ExampleParquetWriter.Builder builder =
         ExampleParquetWriter.builder(new Path(place.toUri()))
             .withType(SCHEMA)
-            .withPageRowCountLimit(30)
-            .withBloomFilterNDV("id", 1000);
+            .withPageRowCountLimit(30);
     try (ParquetWriter<Group> writer = options.apply(builder).build()) {
-      for (int id = from; id < to; id++) {
+      for (int id : ids.toArray()) {
         writer.write(row(id));
       }
     }
     return info(place);
+  }
+
+  /** No row group is tiny here. */
+  private FileInfo join(long rowGroupBytes, List<FileInfo> inputs) throws IOException {
+    return copy(
+        new ParquetCopier(1, rowGroupBytes),
+        inputs.stream().map(RewriteInput::of).toArray(RewriteInput[]::new));
   }
 
   private FileInfo copy(ParquetCopier copier, RewriteInput... inputs) throws IOException {
