@@ -13,8 +13,17 @@ public sealed class CannotCommit extends IOException {
     super(reason);
   }
 
+  /** Another transaction has got in the way, or somebody has aborted this one. */
+  public static sealed class Conflict extends CannotCommit {
+    private static final long serialVersionUID = 1;
+
+    public Conflict(String reason) {
+      super(reason);
+    }
+  }
+
   /** A file that the transaction has read is no longer in the table. */
-  public static final class InputGone extends CannotCommit {
+  public static final class InputGone extends Conflict {
     private static final long serialVersionUID = 1;
 
     public InputGone(String reason) {

@@ -125,7 +125,7 @@ public record TransactionSpec(
   public void requireNotAborted(Storage storage) throws IOException {
     Optional<Decision> abort = storage.markerStore().find(key);
     if (abort.isPresent()) {
-      throw new CannotCommit(abort.get().record().reason());
+      throw new CannotCommit.Conflict(abort.get().record().reason());
     }
   }
 }

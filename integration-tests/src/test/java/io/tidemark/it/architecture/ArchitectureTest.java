@@ -79,6 +79,7 @@ class ArchitectureTest {
           "table.TransactionStatus$State",
           "spark.TidemarkCommitProtocol",
           "spark.TidemarkExtensions",
+          "spark.TidemarkPlugin",
           "cli.Tidemark",
           "iceberg.IcebergIndex",
           "iceberg.IcebergIndex$Lag",

@@ -26,7 +26,7 @@ record DeleteSeams(SparkSession spark, Path home) {
     }
 
     assertThat(spark.sql("EXPLAIN DELETE FROM " + path + " WHERE id = 2").first().getString(0))
-        .contains("DeleteCommand");
+        .contains("TidemarkDelete");
     assertDeletes(
         2,
         spark.sql(

@@ -38,12 +38,16 @@ public final class SeamSuite {
   public static void main(String[] arguments) throws Exception {
     Path home = Path.of(arguments[0]);
     boolean hasHive = Boolean.getBoolean(HIVE);
+    String s3 = System.getProperty(S3_TABLE);
     try (SparkSession spark =
         SparkSession.builder()
             .master("local[2]")
             .config("spark.sql.extensions", "io.tidemark.spark.TidemarkExtensions")
             .config("spark.driver.host", "127.0.0.1")
             .config("spark.ui.enabled", false)
+            .config(
+                Map.<String, Object>copyOf(
+                    hasHive || s3 != null ? Map.of() : MonitoringSeams.SETTINGS))
             .config("spark.sql.shuffle.partitions", 1)
             .config("spark.sql.warehouse.dir", home.toString())
             .config("spark.sql.catalogImplementation", hasHive ? "hive" : "in-memory")
@@ -54,7 +58,7 @@ public final class SeamSuite {
       spark.sql("SET spark.sql.codegen.wholeStage = false");
       System.out.println("Started");
       SeamSuite suite = new SeamSuite(spark, home);
-      String s3 = System.getProperty(S3_TABLE);
+
       if (s3 != null) {
         suite.objectStore(s3);
       } else if (hasHive) {
@@ -65,6 +69,7 @@ public final class SeamSuite {
         suite.parameters();
         System.out.println("Passed with Hive");
       } else {
+        new MonitoringSeams(spark, home).run();
         new StreamSeams(spark, home).run();
         suite.paths();
         suite.flatCsv();

@@ -49,7 +49,7 @@ class DeleteTest {
             "{\"transaction\":null,\"rows_deleted\":0,\"files_removed\":0,\"files_added\":0}");
     assertThat(delete(spark, "DELETE FROM " + path + " WHERE false")).isEqualTo("0: 0 -> 0");
     assertThat(spark.sql("EXPLAIN DELETE FROM " + path + " WHERE id = 2").first().getString(0))
-        .contains("DeleteCommand", "Filter");
+        .contains("TidemarkDelete", "Filter");
     assertThat(dir.files()).isEqualTo(before);
     assertThat(spark.sql("DESCRIBE HISTORY '" + dir + "'").first().json())
         .contains("\"operation\":\"delete\"", "ticket 7");

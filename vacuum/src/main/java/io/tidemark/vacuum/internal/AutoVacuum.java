@@ -110,7 +110,7 @@ public final class AutoVacuum implements PostCommitHook {
           root,
           new Deleter(storage)
               .run(new VacuumPlanner(inventory).plan(own, root, due.windows()))
-              .finish());
+              .finishVacuum());
     } catch (DeleteFailedException e) {
       log(root, e.result());
       throw e;

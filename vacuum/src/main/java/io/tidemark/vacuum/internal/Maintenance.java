@@ -66,7 +66,7 @@ public final class Maintenance {
     for (List<String> trees : byStore(directories)) {
       carryOut(new VacuumPlanner(inventories.ofTrees(trees), kept).plan(Set.copyOf(trees)), report);
     }
-    return report.finish();
+    return isDryRun ? report.finish() : report.finishVacuum();
   }
 
   /** Deletes only the replaced files that are older than the retention's horizon. */
@@ -75,7 +75,7 @@ public final class Maintenance {
     for (List<String> trees : byStore(directories)) {
       carryOut(new VacuumPlanner(inventories.ofTrees(trees)).planReplaced(), report);
     }
-    return report.finish();
+    return isDryRun ? report.finish() : report.finishVacuum();
   }
 
   private Collection<List<String>> byStore(Collection<String> directories) throws IOException {

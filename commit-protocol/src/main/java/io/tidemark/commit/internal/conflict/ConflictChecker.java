@@ -150,13 +150,13 @@ record ConflictChecker(
     // nor removed. See RewriteRulesTest#oneReadOfALateJob.
     for (FileInfo file : scanned) {
       if (late.containsKey(owner(file))) {
-        throw new CannotCommit(
+        throw new CannotCommit.Conflict(
             "it read %s more than once, and %s committed in between"
                 .formatted(Locations.parent(file.location()), writerOf(file)));
       }
     }
     if (operation instanceof Operation.Redefine && !late.isEmpty()) {
-      throw new CannotCommit(
+      throw new CannotCommit.Conflict(
           writerOf(late.values().iterator().next())
               + " added rows"
               + AFTER_THE_READ
@@ -250,7 +250,7 @@ record ConflictChecker(
               .decision(id, Locations.parent(file.location()))
               .map(commit -> hasLostFiles(commit, reach, isUnread))
               .orElse(replacesUnread)) {
-        throw new CannotCommit(
+        throw new CannotCommit.Conflict(
             writerOf(file)
                 + " added rows"
                 + AFTER_THE_READ
@@ -319,7 +319,7 @@ record ConflictChecker(
                             && base.filesByDirectory().containsKey(directory)
                             && !wasOpenOverwrite(base, id));
     if (mayBeOverwrite && !written.in(directory).isEmpty()) {
-      throw new CannotCommit(
+      throw new CannotCommit.Conflict(
           "transaction %s wrote to %s%s, so long ago that nothing says whether it was an overwrite"
               .formatted(id, directory, AFTER_THE_READ));
     }
@@ -340,7 +340,8 @@ record ConflictChecker(
   }
 
   private CannotCommit overwritten(String id, String directory) {
-    return new CannotCommit(describe(id, directory) + " overwrote " + directory + AFTER_THE_READ);
+    return new CannotCommit.Conflict(
+        describe(id, directory) + " overwrote " + directory + AFTER_THE_READ);
   }
 
   private String writerOf(FileInfo file) {

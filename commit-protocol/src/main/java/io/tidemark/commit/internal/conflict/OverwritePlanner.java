@@ -157,13 +157,13 @@ public final class OverwritePlanner {
     RevertHistory history = new RevertHistory(snapshot);
     Optional<Decision> undo = history.of(target);
     if (undo.isPresent()) {
-      throw new CannotCommit(
+      throw new CannotCommit.Conflict(
           undo.get().record().commitInfo().describe(undo.get().key().id())
               + " undid its target after this job had read the table");
     }
     Optional<Decision> later = history.supersederOf(target);
     if (later.isPresent()) {
-      throw new CannotCommit(RevertHistory.overwrittenBy(later.get()));
+      throw new CannotCommit.Conflict(RevertHistory.overwrittenBy(later.get()));
     }
   }
 
@@ -179,7 +179,7 @@ public final class OverwritePlanner {
         if (record.mode() == WriteMode.OVERWRITE
             && !record.commitInfo().isUpkeep()
             && !swap.base().knowsOutcomeOf(commit.key().id())) {
-          throw new CannotCommit(
+          throw new CannotCommit.Conflict(
               record.commitInfo().describe(commit.key().id())
                   + " committed after this job had read the table");
         }

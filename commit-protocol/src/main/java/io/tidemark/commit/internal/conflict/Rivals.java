@@ -133,7 +133,7 @@ public final class Rivals {
         storage.parallel().forEach(rivals, rival -> abort(rival, snapshot));
       }
     }
-    throw new CannotCommit(kind + " began each time that it looked");
+    throw new CannotCommit.Conflict(kind + " began each time that it looked");
   }
 
   private List<Rival> find(ResolvedSnapshot snapshot) throws IOException {
@@ -195,11 +195,11 @@ public final class Rivals {
           && !rival.commitInfo().isUpkeep()
           && !spec.commitInfo().retriesUndo(rival.commitInfo())
           && rival.silentMs() < Lifetimes.DEAD_JOB.toMillis()) {
-        throw new CannotCommit(
+        throw new CannotCommit.Conflict(
             "it gave way to " + other + "; wait until that ends, or abort it if it has crashed");
       }
       if (rival.ifAborted() == Aborter.Outcome.RUNNING) {
-        throw new CannotCommit(
+        throw new CannotCommit.Conflict(
             other
                 + ", is open, and that job or this one has no atomic put-if-absent, so aborting it is not safe; wait until it ends, or has been silent for an hour");
       }

@@ -3,6 +3,7 @@ package io.tidemark.commit.internal.keys;
 import static java.util.stream.Collectors.toSet;
 
 import io.tidemark.commit.internal.CannotCommit;
+import io.tidemark.core.internal.Activity;
 import io.tidemark.core.internal.KeyClaim;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Storage;
@@ -95,6 +96,7 @@ public final class KeyLookup {
   }
 
   public void logDuplicate(KeyClaim holder) {
+    Activity.DUPLICATES.add(1);
     LOG.warn(
         "Nothing was written to {}: transaction {} has committed the key '{}'{}.",
         Text.printable(Locations.child(root, key.dir())),

@@ -106,7 +106,9 @@ final class Heartbeat {
   void requireNotStopped() throws CannotCommit {
     String reason = stoppedBecause;
     if (reason != null) {
-      throw new CannotCommit(reason);
+      throw reason.equals(MARKER_GONE) || isOutOfTouch()
+          ? new CannotCommit(reason)
+          : new CannotCommit.Conflict(reason);
     }
   }
 

@@ -1,5 +1,6 @@
 package io.tidemark.commit.internal.transaction;
 
+import io.tidemark.commit.internal.CannotCommit;
 import io.tidemark.commit.internal.TransactionSpec;
 import io.tidemark.commit.internal.cleanup.AbortCleanup;
 import io.tidemark.commit.internal.conflict.Operation;
@@ -9,6 +10,7 @@ import io.tidemark.commit.internal.task.WrittenFiles;
 import io.tidemark.core.CommitFailedException;
 import io.tidemark.core.CommitStateUnknownException;
 import io.tidemark.core.FileInfo;
+import io.tidemark.core.internal.Activity;
 import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.Text;
 import io.tidemark.core.internal.concurrent.Stopwatch;
@@ -141,11 +143,14 @@ public final class WriteJob {
     try {
       new JobCommit(storage, endWith(winners), flags, request.catalog())
           .commit(winners, attemptsMayBeLost);
+      Activity.COMMITS.add(1);
       return true;
     } catch (CommitFailedException failure) {
       if (isDuplicate(failure)) {
         return false;
       }
+      // Without a cause, the job met somebody else's abort in its record's place.
+      countAbort(failure.getCause() == null || failure.getCause() instanceof CannotCommit.Conflict);
       throw failure;
     }
   }
@@ -157,7 +162,11 @@ public final class WriteJob {
    *     failed
    */
   public Optional<CommitFailedException> abort(String reason) {
+    boolean wasOpen = isOpen();
     String recorded = Transaction.abortAll(end(), reason);
+    if (wasOpen) {
+      countAbort(!recorded.equals(reason));
+    }
     return recorded.equals(reason) ? Optional.empty() : Optional.of(failure(recorded));
   }
 
@@ -226,6 +235,15 @@ public final class WriteJob {
     byRoot.values().forEach(Transaction::forgetFiles);
     distribute(winners);
     return end();
+  }
+
+  private static void countAbort(boolean isConflict) {
+    Activity.ABORTS.add(1);
+    Activity.CONFLICTS.add(isConflict ? 1 : 0);
+  }
+
+  private synchronized boolean isOpen() {
+    return !hasEnded;
   }
 
   private synchronized List<Transaction> end() {

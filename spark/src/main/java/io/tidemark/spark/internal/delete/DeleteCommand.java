@@ -1,7 +1,8 @@
 package io.tidemark.spark.internal.delete;
 
-import io.tidemark.spark.internal.nodes.LeafCommand;
 import io.tidemark.spark.internal.shim.Scala;
+import io.tidemark.spark.internal.ui.MeasuredCommand;
+import io.tidemark.spark.internal.ui.PlanMetric;
 import java.util.List;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -9,7 +10,7 @@ import org.apache.spark.sql.catalyst.expressions.Attribute;
 import scala.collection.immutable.Seq;
 
 /** An analyzed {@code DELETE}, as Spark runs and explains it. {@link DeleteJob} does the work. */
-public final class DeleteCommand extends LeafCommand {
+public final class DeleteCommand extends MeasuredCommand {
   private final DeleteQuery query;
   private final Seq<Attribute> output;
 
@@ -20,10 +21,9 @@ public final class DeleteCommand extends LeafCommand {
   }
 
   @Override
-  public Seq<Row> run(SparkSession session) {
-    return Scala.seq(
-        List.of(
-            Scala.unchecked(() -> new DeleteJob(DeleteTarget.of(session, query), query).run())));
+  protected List<Row> execute(SparkSession session) {
+    return List.of(
+        Scala.unchecked(() -> new DeleteJob(DeleteTarget.of(session, query), query).run()));
   }
 
   @Override
@@ -40,6 +40,19 @@ public final class DeleteCommand extends LeafCommand {
   @SuppressWarnings({"rawtypes", "unchecked"}) // To Java, the two inherited types disagree.
   public Seq innerChildren() {
     return Scala.seq(List.of(query.plan()));
+  }
+
+  @Override
+  public String nodeName() {
+    return "TidemarkDelete";
+  }
+
+  @Override
+  protected List<PlanMetric> planMetrics() {
+    // Whole partitions go unread, so their rows may be uncounted.
+    return PlanMetric.ofColumns(Scala.list(output)).stream()
+        .filter(each -> !query.isOnPartitions() || each.name().startsWith("files"))
+        .toList();
   }
 
   @Override

@@ -125,7 +125,7 @@ final class DeleteJob {
     WrittenFiles written = RewrittenFile.asWritten(rewrite(job, plan));
     written.countRows(0);
     endNotice();
-    job.commit(written, /* attemptsMayBeLost= */ !plan.rewrites().isEmpty());
+    SparkJobs.commit(job, written, /* attemptsMayBeLost= */ !plan.rewrites().isEmpty());
     return RowFactory.create(
         job.spec().id(),
         matches.rows().isPresent() ? matches.rows().getAsLong() : null,

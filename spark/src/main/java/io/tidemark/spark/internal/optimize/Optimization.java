@@ -239,7 +239,7 @@ public final class Optimization {
       return nothingMerged();
     }
     job.swapping(removed);
-    job.commit(RewrittenFile.asWritten(passes.added()), /* attemptsMayBeLost= */ true);
+    SparkJobs.commit(job, RewrittenFile.asWritten(passes.added()), /* attemptsMayBeLost= */ true);
     return new Merged(
         Optional.of(job.spec().id()),
         new FileCount(removed.size(), removed.stream().mapToLong(FileInfo::length).sum()),

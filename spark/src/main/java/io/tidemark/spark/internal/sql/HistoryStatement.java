@@ -1,6 +1,7 @@
 package io.tidemark.spark.internal.sql;
 
 import io.tidemark.spark.internal.sql.syntax.Syntax;
+import io.tidemark.spark.internal.ui.PlanMetric;
 import io.tidemark.table.TransactionStatus;
 import java.io.IOException;
 import java.sql.Timestamp;
@@ -11,6 +12,7 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.plans.logical.DescribeColumn;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.jspecify.annotations.Nullable;
@@ -49,6 +51,11 @@ record HistoryStatement(String keywords) implements Statement {
         && session.catalog().tableExists(TABLE)
         && Arrays.stream(session.table(TABLE).columns())
             .anyMatch(name -> column.nameParts().exists(name::equalsIgnoreCase));
+  }
+
+  @Override
+  public List<PlanMetric> metrics(List<Attribute> columns, List<String> arguments) {
+    return List.of(PlanMetric.ofRows("transactions"));
   }
 
   @Override

@@ -3,11 +3,13 @@ package io.tidemark.spark.internal.sql;
 import static java.util.stream.Collectors.joining;
 
 import io.tidemark.spark.internal.sql.syntax.Syntax;
+import io.tidemark.spark.internal.ui.PlanMetric;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 
@@ -27,6 +29,12 @@ interface Statement {
    */
   default boolean yieldsTo(LogicalPlan sparksPlan, SparkSession session) {
     return false;
+  }
+
+  /** What its node shows in the UI, given its columns and the names of its arguments. */
+  default List<PlanMetric> metrics(List<Attribute> columns, List<String> arguments) {
+    List<PlanMetric> sums = PlanMetric.ofColumns(columns);
+    return sums.isEmpty() ? List.of(PlanMetric.ofRows("number of output rows")) : sums;
   }
 
   /** The statement's line in a plan, given the target as text and the other arguments. */

@@ -2,15 +2,19 @@ package io.tidemark.spark.internal.sql;
 
 import static java.util.Objects.requireNonNull;
 
-import io.tidemark.spark.internal.nodes.LeafCommand;
 import io.tidemark.spark.internal.shim.Scala;
 import io.tidemark.spark.internal.sql.syntax.Grammar;
+import io.tidemark.spark.internal.ui.MeasuredCommand;
+import io.tidemark.spark.internal.ui.PlanMetric;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
@@ -21,7 +25,7 @@ import org.apache.spark.sql.types.StructType;
 import scala.collection.immutable.Seq;
 
 /** A {@link Statement} and its arguments, as a node of a plan. */
-public final class StatementCommand extends LeafCommand {
+public final class StatementCommand extends MeasuredCommand {
   private final Statement statement;
   private final List<String> names;
 
@@ -47,10 +51,10 @@ public final class StatementCommand extends LeafCommand {
   }
 
   @Override
-  public Seq<Row> run(SparkSession session) {
+  protected List<Row> execute(SparkSession session) {
     try {
       String keywords = statement.syntax().keywords();
-      return Scala.seq(statement.run(new StatementArguments(session, keywords, arguments())));
+      return statement.run(new StatementArguments(session, keywords, arguments()));
     } catch (FileNotFoundException e) {
       throw SqlErrors.refuse(String.valueOf(e.getMessage()));
     } catch (IOException e) {
@@ -68,6 +72,19 @@ public final class StatementCommand extends LeafCommand {
     Map<String, Expression> others = arguments();
     String kind = others.containsKey(Grammar.TABLE) ? Grammar.TABLE : Grammar.PATH;
     return statement.explain(kind + " " + requireNonNull(others.remove(kind)).sql(), others);
+  }
+
+  /** Such as {@code TidemarkDescribeHistory}. */
+  @Override
+  public String nodeName() {
+    return Stream.of(statement.syntax().keywords().split(" ", -1))
+        .map(word -> word.charAt(0) + word.substring(1).toLowerCase(Locale.ROOT))
+        .collect(Collectors.joining("", "Tidemark", ""));
+  }
+
+  @Override
+  protected List<PlanMetric> planMetrics() {
+    return statement.metrics(Scala.list(output), names);
   }
 
   @Override

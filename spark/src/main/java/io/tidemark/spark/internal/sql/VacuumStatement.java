@@ -6,6 +6,7 @@ import io.tidemark.core.internal.Storage;
 import io.tidemark.spark.internal.catalog.PendingTables;
 import io.tidemark.spark.internal.shim.Scala;
 import io.tidemark.spark.internal.sql.syntax.Syntax;
+import io.tidemark.spark.internal.ui.PlanMetric;
 import io.tidemark.table.TidemarkTable;
 import io.tidemark.vacuum.DeleteFailedException;
 import io.tidemark.vacuum.Result;
@@ -26,6 +27,7 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 import org.apache.spark.sql.catalyst.catalog.CatalogTablePartition;
 import org.apache.spark.sql.catalyst.catalog.SessionCatalog;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -70,6 +72,14 @@ record VacuumStatement() implements Statement {
         + retention
         + (others.containsKey(REPLACED_ONLY) ? ", replaced only" : "")
         + (others.containsKey(DRY_RUN) ? ", dry run" : "");
+  }
+
+  @Override
+  public List<PlanMetric> metrics(List<Attribute> columns, List<String> arguments) {
+    String fate = arguments.contains(DRY_RUN) ? " to delete" : " deleted";
+    return List.of(
+        PlanMetric.ofRows("files" + fate),
+        PlanMetric.ofColumn("bytes" + fate, PlanMetric.Unit.BYTES, 2));
   }
 
   @Override

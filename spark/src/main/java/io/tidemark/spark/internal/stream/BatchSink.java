@@ -13,6 +13,7 @@ import io.tidemark.spark.internal.read.Formats;
 import io.tidemark.spark.internal.shim.RunningStream;
 import io.tidemark.spark.internal.shim.Scala;
 import io.tidemark.spark.internal.shim.SparkMajorShim;
+import io.tidemark.spark.internal.ui.WriteOutcome;
 import io.tidemark.spark.internal.write.AtomicProtocol;
 import io.tidemark.spark.internal.write.IdempotentWrite;
 import java.io.IOException;
@@ -32,6 +33,7 @@ import org.apache.spark.sql.catalyst.catalog.BucketSpec;
 import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 import org.apache.spark.sql.catalyst.parser.ParseException;
 import org.apache.spark.sql.catalyst.util.QuotingUtils;
+import org.apache.spark.sql.connector.read.streaming.ReportsSinkMetrics;
 import org.apache.spark.sql.execution.streaming.Sink;
 import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.streaming.OutputMode;
@@ -41,13 +43,14 @@ import scala.collection.immutable.Seq;
  * Writes each batch of a stream as an ordinary write, whose idempotency key is the stream's id and
  * the batch's number. So a batch that Spark repeats after a failure is committed once.
  */
-final class BatchSink implements Sink {
+final class BatchSink implements Sink, ReportsSinkMetrics {
   private final Map<String, String> options = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
   private final Optional<String> format;
   private final Optional<String> table;
   private final List<String> partitionColumns;
   private final SaveMode mode;
   private boolean hasWritten;
+  private volatile Map<String, String> metrics = Map.of();
 
   BatchSink(
       SparkSession session,
@@ -100,9 +103,32 @@ final class BatchSink implements Sink {
       }
       write(batch, own, existing);
       hasWritten = true;
+      metrics =
+          WriteOutcome.takeFrom(session)
+              .map(outcome -> metricsOf(batchId, outcome))
+              .orElse(Map.of());
     } catch (IOException | ParseException e) {
       throw Scala.rethrow(e);
     }
+  }
+
+  /**
+   * The latest batch's figures. Spark fills a progress report's own {@code numOutputRows} only for
+   * a sink whose tasks it runs itself, so the count is among these.
+   */
+  @Override
+  public Map<String, String> metrics() {
+    return metrics;
+  }
+
+  private static Map<String, String> metricsOf(long batchId, WriteOutcome outcome) {
+    return new TreeMap<>(
+        Map.of(
+            "batchId", Long.toString(batchId),
+            "numOutputRows", Long.toString(outcome.rows()),
+            "transaction", outcome.transaction(),
+            "commitTimeMs", Long.toString(outcome.commitMs()),
+            "skipped", Boolean.toString(outcome.isSkipped())));
   }
 
   /**

@@ -85,7 +85,7 @@ final class DriverWrite {
     if (!attemptsMayBeLost) {
       written.noteNoOtherAttempts();
     }
-    job.commit(written, attemptsMayBeLost);
+    SparkJobs.commit(job, written, attemptsMayBeLost);
     SharedKeys.noteUse(conf, job.spec().output(), job.spec().commitInfo().key(), job.spec().id());
   }
 

@@ -18,6 +18,7 @@ import io.tidemark.spark.internal.SparkSettings;
 import io.tidemark.spark.internal.shim.RunningStream;
 import io.tidemark.spark.internal.shim.SparkMajorShim;
 import io.tidemark.spark.internal.shim.SparkShim;
+import io.tidemark.spark.internal.ui.WriteOutcome;
 import io.tidemark.vacuum.internal.UnfinishedCommits;
 import io.tidemark.vacuum.internal.takeover.LeftoverDirectories;
 import java.io.IOException;
@@ -131,6 +132,7 @@ public final class IdempotentWrite {
         found -> {
           keys.logDuplicate(found);
           SharedKeys.noteUse(conf, output, key, found.id());
+          new WriteOutcome(found.id(), WriteOutcome.State.SKIPPED, output, 0, 0).showIn(session);
           if (isOverwrite) {
             UnfinishedCommits.finishAllIn(storage, output);
           }

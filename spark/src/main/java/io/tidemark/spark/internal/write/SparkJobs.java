@@ -1,10 +1,14 @@
 package io.tidemark.spark.internal.write;
 
+import io.tidemark.commit.internal.task.WrittenFiles;
 import io.tidemark.commit.internal.transaction.WriteContext;
 import io.tidemark.commit.internal.transaction.WriteJob;
 import io.tidemark.commit.internal.transaction.WriteRequest;
 import io.tidemark.core.CommitFailedException;
+import io.tidemark.core.internal.concurrent.Environment;
+import io.tidemark.core.internal.concurrent.Stopwatch;
 import io.tidemark.spark.internal.shim.SparkMajorShim;
+import io.tidemark.spark.internal.ui.WriteOutcome;
 import java.io.IOException;
 import java.util.Optional;
 import org.apache.spark.SparkContext;
@@ -30,6 +34,23 @@ public final class SparkJobs {
 
   public static void endTasks(WriteJob job) {
     RunningCommand.sparkContext().ifPresent(each -> each.removeJobTag(tag(job.spec().id())));
+  }
+
+  /** As {@link WriteJob#commit}, and shows the outcome in the UI. */
+  public static void commit(WriteJob job, WrittenFiles winners, boolean attemptsMayBeLost) {
+    Stopwatch spent = new Stopwatch(Environment.system());
+    WriteOutcome.State state = WriteOutcome.State.FAILED;
+    try {
+      state =
+          job.commit(winners, attemptsMayBeLost)
+              ? WriteOutcome.State.COMMITTED
+              : WriteOutcome.State.OVERTAKEN;
+    } finally {
+      long rows = state == WriteOutcome.State.COMMITTED ? winners.rows() : 0;
+      WriteOutcome outcome =
+          new WriteOutcome(job.spec().id(), state, job.spec().output(), rows, spent.elapsedMs());
+      RunningCommand.execution().ifPresent(running -> outcome.showIn(running.sparkSession()));
+    }
   }
 
   /**

@@ -1,5 +1,6 @@
 package io.tidemark.vacuum.internal.delete;
 
+import io.tidemark.core.internal.Activity;
 import io.tidemark.core.internal.LazyList;
 import io.tidemark.core.internal.Text;
 import io.tidemark.vacuum.DeleteFailedException;
@@ -39,6 +40,15 @@ public final class Report {
     if (!failures.isEmpty()) {
       throw new DeleteFailedException(result(), failures);
     }
+  }
+
+  /** As {@link #finish}, for a vacuum that has really run, and so counts in {@link Activity}. */
+  public Result finishVacuum() throws DeleteFailedException {
+    Result result = result();
+    Activity.VACUUMED_FILES.add(result.files().size());
+    Activity.VACUUMED_BYTES.add(result.files().stream().mapToLong(DeletedFile::bytes).sum());
+    check();
+    return result;
   }
 
   public Result finish() throws DeleteFailedException {
