@@ -200,8 +200,8 @@ enum Mutant {
   SPARE_LATE_APPENDS(
       "P10",
       "ConflictChecker",
-      "requireAppended(file, reads);",
-      "requireAppended(file, reads); removed.add(file);"),
+      "requireAppended(file, reads, replacesUnread);",
+      "requireAppended(file, reads, replacesUnread); removed.add(file);"),
   LATE_JOB_MUST_BE_WHOLE(
       "P10", "ConflictChecker", "hasLostFiles(commit, reach, isUnread))", "false)"),
   RETIRED_LATE_JOB_MAY_NOT_BE_WHOLE(
@@ -215,6 +215,7 @@ enum Mutant {
   NO_OVERWRITE_SINCE_THE_READ(
       "P10", "ConflictChecker", "requireNoOverwriteSince(base, matters, commitInfo -> true);", ""),
   RETIRED_JOB_MAY_BE_AN_OVERWRITE("P5", "ConflictChecker", "mayBeOverwrite &&", "false &&"),
+  RETIRED_OVERWRITE_BESIDE_UNREAD_FILES("P5", "ConflictChecker", "|| replacesUnread)", ")"),
   FINISH_A_COMMIT_OF_A_ROOT_ABOVE(
       "P9", "EarlierOverwrites", "known.isPresent() || marks == null", "true"),
   LOCAL_MARKER_TELLS_NO_MODE(

@@ -102,6 +102,17 @@ class RewriteRulesTest {
   }
 
   @Test
+  void retiredOverwriteBesideUnreadFiles() throws IOException {
+    ResolvedSnapshot snapshot = Selection.tree(at("t/p=1")).snapshot(stage.actor().storage);
+    stage.overwriting("l", "t/p=1", "t/p=1").commit();
+    stage.overwriting("m", "t/p=2", "t/p=2").commit();
+    ReadSet reads = begin(snapshot);
+    stage.passHours(2);
+    stage.vacuum("t");
+    assertFails(rewriting("n", reads).write("t/p=3"), "so long ago");
+  }
+
+  @Test
   void retiredJobWasAnOpenOverwrite() throws IOException {
     SimulatedProcess.Script arrival = stage.overwriting("m", "t", "t").sendRecord();
     stage.appending("a", "t").commit();

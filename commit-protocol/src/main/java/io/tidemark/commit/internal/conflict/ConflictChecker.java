@@ -13,7 +13,6 @@ import io.tidemark.core.internal.marker.CommitInfo;
 import io.tidemark.core.internal.marker.FileNames;
 import io.tidemark.core.internal.marker.RecordEntry;
 import io.tidemark.core.internal.marker.WriteMode;
-import io.tidemark.read.internal.listing.ListedDirectory;
 import io.tidemark.read.internal.listing.ListedMarkers;
 import io.tidemark.read.internal.snapshot.ResolvedSnapshot;
 import io.tidemark.read.internal.transaction.ListedTransaction;
@@ -163,9 +162,10 @@ record ConflictChecker(
               + ", and they do not fit the table's new definition");
     }
     List<FileInfo> removed = new ArrayList<>();
+    boolean replacesUnread = replacesUnread(reads);
     for (FileInfo file : filesIn(now, scope::contains)) {
       if (late.containsKey(owner(file))) {
-        requireAppended(file, reads);
+        requireAppended(file, reads, replacesUnread);
       } else {
         removed.add(file);
       }
@@ -235,14 +235,10 @@ record ConflictChecker(
    * the rewritten file ({@code RewriteRulesTest#lateJobMustBeWhole}).
    */
   private void requireLateAppendsWhole(ReadSet reads, ResolvedSnapshot reach) throws CannotCommit {
-    Predicate<String> isUnread =
-        directory ->
-            scope.contains(directory)
-                && reads.all().stream().noneMatch(read -> watched(read.snapshot(), directory));
+    Predicate<String> isUnread = directory -> isReplacedUnread(directory, reads);
     Map<String, FileInfo> late = inNewPartitions(reads);
     reads.all().forEach(read -> addLate(read.snapshot(), reach, late));
-    boolean replacesUnread =
-        now.listing().directories().stream().map(ListedDirectory::location).anyMatch(isUnread);
+    boolean replacesUnread = replacesUnread(reads);
     for (FileInfo file : late.values()) {
       String id = FileNames.dataFileId(file.name());
       if (id != null
@@ -257,6 +253,16 @@ record ConflictChecker(
                 + ", and another job may have moved some of them into files that this one replaces");
       }
     }
+  }
+
+  private boolean replacesUnread(ReadSet reads) {
+    return now.listing().directories().stream()
+        .anyMatch(each -> isReplacedUnread(each.location(), reads));
+  }
+
+  private boolean isReplacedUnread(String directory, ReadSet reads) {
+    return scope.contains(directory)
+        && reads.all().stream().noneMatch(read -> watched(read.snapshot(), directory));
   }
 
   private static boolean hasLostFiles(
@@ -297,7 +303,8 @@ record ConflictChecker(
   /**
    * Only an append may be spared. Beside a late overwrite's file, the job's own would make a union.
    */
-  private void requireAppended(FileInfo file, ReadSet reads) throws CannotCommit {
+  private void requireAppended(FileInfo file, ReadSet reads, boolean replacesUnread)
+      throws CannotCommit {
     String directory = Locations.parent(file.location());
     String id = FileNames.dataFileId(file.name());
     if (id == null) {
@@ -318,7 +325,9 @@ record ConflictChecker(
                         base.file(file.location()).isEmpty()
                             && base.filesByDirectory().containsKey(directory)
                             && !wasOpenOverwrite(base, id));
-    if (mayBeOverwrite && !written.in(directory).isEmpty()) {
+    // Even if the job writes nothing here, it must not spare one overwrite and remove, unread, the
+    // files of another that came later. See RewriteRulesTest#retiredOverwriteBesideUnreadFiles.
+    if (mayBeOverwrite && (!written.in(directory).isEmpty() || replacesUnread)) {
       throw new CannotCommit(
           "transaction %s wrote to %s%s, so long ago that nothing says whether it was an overwrite"
               .formatted(id, directory, AFTER_THE_READ));
