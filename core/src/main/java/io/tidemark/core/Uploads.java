@@ -3,6 +3,7 @@ package io.tidemark.core;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * An object store's unfinished uploads. One holds a file's bytes under its final name, and no
@@ -36,6 +37,15 @@ public interface Uploads {
   }
 
   Output start(String location) throws IOException;
+
+  /**
+   * Stands for the settings that this client applies to a new object, such as its encryption. A
+   * task hands a small file to the driver, in place of an upload, only if both get the same text.
+   * Empty if each task must send its own files.
+   */
+  default Optional<String> objectSettings() {
+    return Optional.empty();
+  }
 
   /**
    * Shows the file, whole.

@@ -90,6 +90,9 @@ public final class MarkerStore {
       return Optional.empty();
     }
     MarkerBody body = cache.getIfPresent(marker);
+    if (body == null && FileNames.isStarted(marker.name())) {
+      body = cache.getIfPresent(atAnyTime(marker.location(), marker.length()));
+    }
     if (body == null) {
       try {
         body = MarkerReader.read(io.newInputFile(marker.location(), marker.length()));
@@ -156,7 +159,18 @@ public final class MarkerStore {
 
   /** Makes sure that a directory has the transaction's {@code _started_}. */
   public void mark(String directory, String id, StartedMarker body) throws IOException {
-    put(Locations.child(directory, FileNames.started(id)), MarkerWriter.content(body));
+    String location = Locations.child(directory, FileNames.started(id));
+    if (put(location, MarkerWriter.content(body)) && body.dir().isEmpty()) {
+      cache.put(atAnyTime(location, MarkerWriter.sizeInBytes(body)), body);
+    }
+  }
+
+  /**
+   * The cache's key for a root's {@code _started_} that this process wrote. Heartbeats change that
+   * marker's time but never its body, so the transaction's own snapshot need not fetch it.
+   */
+  private static FileInfo atAnyTime(String location, long length) {
+    return FileInfo.file(location, length, -1);
   }
 
   /**

@@ -47,8 +47,8 @@ public final class SuccessFlags {
   /**
    * Writes a new flag, unless an overwrite that has not been cleaned up holds the directory's flag.
    */
-  public void raiseUnlessHeld(String directory, String ownId) throws IOException {
-    List<FileInfo> markers = io.listMarkers(directory);
+  public void raiseUnlessHeld(String directory, List<FileInfo> markers, String ownId)
+      throws IOException {
     Optional<FileInfo> held = heldIn(markers);
     if (held.isEmpty() || !isStillHeld(held.get(), markers, ownId)) {
       raise(directory);
@@ -74,7 +74,11 @@ public final class SuccessFlags {
    * @param cleanedId a transaction whose files the caller has just deleted
    */
   public boolean putBack(String directory, String cleanedId) throws IOException {
-    List<FileInfo> markers = io.listMarkers(directory);
+    return putBack(io.listMarkers(directory), cleanedId);
+  }
+
+  /** The same, for a directory whose markers have just been listed. */
+  public boolean putBack(List<FileInfo> markers, String cleanedId) throws IOException {
     Optional<FileInfo> held = heldIn(markers);
     if (held.isEmpty() || isStillHeld(held.get(), markers, cleanedId)) {
       return false;

@@ -2,6 +2,7 @@ package io.tidemark.simulation;
 
 import io.tidemark.commit.internal.TransactionSpec;
 import io.tidemark.commit.internal.task.DirectoryMarkers;
+import io.tidemark.commit.internal.task.HandOver;
 import io.tidemark.commit.internal.task.PublishMethod;
 import io.tidemark.commit.internal.task.TaskWriter;
 import io.tidemark.commit.internal.task.WrittenFiles;
@@ -40,10 +41,11 @@ final class Attempt {
       TransactionSpec job,
       String name,
       List<String> directories,
-      Ending ending) {
+      Ending ending,
+      HandOver handOver) {
     process = executor.process();
     world = process.world;
-    writer = new TaskWriter(process.storage, job, name, executor.marks());
+    writer = new TaskWriter(process.storage, job, name, executor.marks(), handOver);
     thread = process.launch(() -> run(directories, ending));
   }
 
@@ -54,6 +56,9 @@ final class Attempt {
       }
       if (ending == Ending.REPORTS) {
         report = writer.finish();
+        report
+            .directoriesOfHandedOver()
+            .forEach(each -> world.count(Event.FILE_HANDED_TO_THE_DRIVER));
       } else if (ending == Ending.CLEANS_UP) {
         writer.abort();
       }

@@ -1,8 +1,10 @@
 package io.tidemark.simulation;
 
+import io.tidemark.commit.internal.CannotCommit;
 import io.tidemark.commit.internal.TransactionSpec;
 import io.tidemark.commit.internal.keys.KeyLookup;
 import io.tidemark.commit.internal.task.DirectoryMarkers;
+import io.tidemark.commit.internal.task.HandOver;
 import io.tidemark.commit.internal.task.PublishMethod;
 import io.tidemark.commit.internal.task.WrittenFiles;
 import io.tidemark.commit.internal.transaction.CatalogStep;
@@ -48,6 +50,8 @@ final class Driver {
   private JobPlan plan;
   private Preparation.Basis basis;
   private TransactionSpec spec;
+  private HandOver handOver = HandOver.NONE;
+  private boolean isRefused;
   private List<String> leftByEarlierRuns = List.of();
   private List<String> leftByDeadCommits = List.of();
   private boolean isStopped;
@@ -120,7 +124,7 @@ final class Driver {
     try {
       job = begin();
     } catch (IOException e) {
-      if (isUndisturbed() && !isBelowARevertedVersion()) {
+      if (isUndisturbed() && !isRefused && !isBelowARevertedVersion()) {
         world.fail("P8: job " + plan.id() + " could not begin, for no reason: " + e);
       }
       return;
@@ -129,6 +133,10 @@ final class Driver {
       return;
     }
     spec = job.spec();
+    handOver = job.handOver();
+    if (!handOver.isRootMarked()) {
+      world.count(Event.TASKS_STARTED_BEFORE_THE_MARKER);
+    }
     List<Attempt> winners = new ArrayList<>();
     plan.tasks().forEach(task -> winners.add(startTask(task)));
     boolean isComplete = !dice.percent(5);
@@ -177,8 +185,23 @@ final class Driver {
     return WriteJob.begin(
         context(),
         new WriteRequest(
-            plan.output(), plan.id(), prepared.operation(), plan.commitInfo().withPublish(publish)),
+                plan.output(),
+                plan.id(),
+                prepared.operation(),
+                plan.commitInfo().withPublish(publish))
+            .withChecks(List.of(this::engineCheck))
+            .takingSmallFiles(dice.percent(75)),
         this::stop);
+  }
+
+  /** As a check of the schema does, it takes a while and now and then refuses the job. */
+  private void engineCheck() throws IOException {
+    isRefused = world.isRacing && dice.percent(4);
+    intents.forEach(intent -> intent.isRefused = isRefused);
+    process.step(dice.oneOf(1, 2, 12));
+    if (isRefused) {
+      throw new CannotCommit("its engine has refused it");
+    }
   }
 
   private WriteContext context() {
@@ -356,7 +379,16 @@ final class Driver {
       executors.add(new Attempt.Executor(executor, new DirectoryMarkers()));
     }
     Attempt.Executor executor = executors.get(executors.size() - 1);
-    Attempt attempt = new Attempt(executor, spec, "a" + attempts.size(), directories, ending);
+    // The share holds no file, part of one, one file or all.
+    long share = dice.oneOf(0, 1, 4, 1000);
+    Attempt attempt =
+        new Attempt(
+            executor,
+            spec,
+            "a" + attempts.size(),
+            directories,
+            ending,
+            handOver.withShare(share, 0));
     attempts.add(attempt);
     return attempt;
   }
@@ -488,6 +520,7 @@ final class Driver {
     boolean mayYield =
         (yieldsToRival && (plan.key() != null || !intents.get(0).isAppend()))
             || (!intents.get(0).isAppend() && intents.size() > 1)
+            || isRefused
             || mayConflict()
             || isBelowARevertedVersion()
             || (plan.isUndo() && failure.getMessage().contains("key") && mayFindItsKeyTaken())
@@ -558,7 +591,7 @@ final class Driver {
   }
 
   private void stop(String reason) {
-    world.count(Event.JOB_STOPPED_BY_ITS_HEARTBEAT);
+    world.count(isRefused ? Event.REFUSED_BESIDE_ITS_TASKS : Event.JOB_STOPPED_BY_ITS_HEARTBEAT);
     world.log(process, () -> "is stopped: " + reason);
     isStopped = true;
   }

@@ -72,6 +72,10 @@ final class Intent {
   boolean isCleanedUp;
 
   boolean wasAbortedBeforeItsCommit;
+
+  /** Whether a check of its engine fails, sooner or later. */
+  boolean isRefused;
+
   boolean isAbortedByOthers;
   boolean isReportedFailed;
   boolean hasDriverReturned;

@@ -12,7 +12,7 @@ enum Mutant {
       "TransactionSpec",
       "TransactionKey(Locations.anchor(output),",
       "TransactionKey(output,"),
-  MARK_BEFORE_DATA("P1", "TaskWriter", "mark.await();", ""),
+  MARK_BEFORE_DATA("P1", "TaskWriter", "startMarking(Locations.parent(location)).await();", ""),
   MARK_THE_ANCHOR_TOO(
       "P1", "DirectoryMarkers", "Locations.anchor(directory), directory", "directory"),
   MARK_LOSING_DIRECTORIES(
@@ -384,12 +384,14 @@ enum Mutant {
   RETRY_DELETES_WHAT_WAS_LEFT(
       "P9", "ClaimedKey", "if (new AbortCleanup(", "if (false && new AbortCleanup("),
   UPLOAD_STAYS_UNFINISHED(
-      "P12", "TaskWriter", "== PublishMethod.BY_UPLOAD; Environment", "== null; Environment"),
+      "P12",
+      "TaskWriter",
+      "== PublishMethod.BY_UPLOAD) { // An upload outside",
+      "== null) { // An upload outside"),
   WRITE_UNDER_A_HIDDEN_NAME(
       "P12", "TaskWriter", "opener.open(whileWritten(location))", "opener.open(location)"),
-  PUBLISH_BEFORE_THE_RECORD(
-      "P4", "Publication", "storage.parallel().forEach(files.locations(), this::publish);", ""),
-  ABORTED_JOB_SHOWS_NOTHING("P12", "Publication", "spec.requireNotAborted(storage);", ""),
+  PUBLISH_BEFORE_THE_RECORD("P4", "Publication", "publish(file); });", "});"),
+  ABORTED_JOB_SHOWS_NOTHING("P12", "Transaction", "requireOpen(); // A task", "// A task"),
   PAUSED_DRIVER_SHOWS_NOTHING("P1", "Publication", "heartbeat.requireInTouch();", ""),
   ABORT_STOPS_THE_PUBLICATION("P14", "Publication", "heartbeat.requireNotStopped();", ""),
   HIDE_BY_DEFAULT(
@@ -402,11 +404,30 @@ enum Mutant {
   HIDING_IS_NOT_REQUIRED(
       "P8", "PublishMethod", "commitInfo.publish() == PublishMode.COMMIT", "true"),
   FLAG_STAYS_UNTIL_THE_COMMIT("P14", "ReplacedFlags", "return hidesFiles &&", "return false &&"),
-  HOLD_THE_FLAG_AT_THE_COMMIT("P9", "JobCommit", "flags.holdAtCommit(transactions);", ""),
+  HOLD_THE_FLAG_AT_THE_COMMIT(
+      "P9",
+      "ReplacedFlags",
+      "List<FileInfo> flag = flagIn(main.spec().output());",
+      "List<FileInfo> flag = List.of();"),
   HOLD_A_PARTITIONS_FLAG_AT_THE_COMMIT(
-      "P9", "ReplacedFlags", "holdIn(main.spec(), main.files().directories());", ""),
-  MARK_AGAIN_BEFORE_PUBLISHING(
-      "P1", "Publication", "each -> markers.confirm(storage, spec, each)", "each -> {}"),
+      "P9", "JobCommit", "flags.holdListed(transaction, plan, isOutputFlagTaken.await());", ""),
+  MARK_AGAIN_BEFORE_PUBLISHING("P1", "Transaction", "markers.confirm(files.directories());", ""),
+  DRIVER_MARKS_FOR_ITS_TASKS(
+      "P1",
+      "DriverMarkers",
+      "return markers.start(storage, spec, directory, /* marksRoot= */ false).await();",
+      "return true;"),
+  COMMIT_WAITS_FOR_THE_LAST_MARKERS("P1", "JobCommit", "main.finishMarking();", ""),
+  DRIVER_MARKS_THE_ROOT_FIRST(
+      "P1",
+      "Heartbeat",
+      "marked.await();",
+      "",
+      "awaitMarker(); Stopwatch",
+      "marked.await(); Stopwatch"),
+  TASK_WAITS_FOR_THE_ROOTS_MARKER("P1", "TaskWriter", "if (!isRootMarked)", "if (false)"),
+  CHECKS_PASS_BEFORE_A_FILE_SHOWS("P14", "JobCommit", "pending.requireSuccess();", ""),
+  OLD_ANSWER_IS_ASKED_AGAIN("P4", "EarlyAnswer", "!asked.age().hasReached(MAX_AGE)", "true"),
   PUBLISHING_MAY_BE_REPEATED(
       "P8", "Publication", "if (storage.io().stat(file).isEmpty())", "if (true)"),
   JOB_CANCELS_ITS_UPLOADS(

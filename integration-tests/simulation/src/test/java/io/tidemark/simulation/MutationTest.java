@@ -124,6 +124,8 @@ class MutationTest {
           Mutant.LOOK_AGAIN_FOR_THE_RECEIPT,
           Mutant.PAUSED_DRIVER_SHOWS_NOTHING,
           Mutant.ABORT_STOPS_THE_PUBLICATION,
+          Mutant.TASK_WAITS_FOR_THE_ROOTS_MARKER,
+          Mutant.OLD_ANSWER_IS_ASKED_AGAIN,
           Mutant.MARK_AGAIN_BEFORE_PUBLISHING);
 
   @Test

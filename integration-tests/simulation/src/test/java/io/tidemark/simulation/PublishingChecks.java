@@ -31,6 +31,8 @@ final class PublishingChecks {
       world.fail(shows + " before its job begins to commit");
     } else if (!intent.files.contains(file)) {
       world.fail(shows + ", and is a losing attempt's");
+    } else if (intent.isRefused) {
+      world.fail(shows + ", though its engine refuses the job");
     } else if (intent.wasAbortedBeforeItsCommit) {
       world.fail(shows + ", though its job was aborted before it began to commit");
     }

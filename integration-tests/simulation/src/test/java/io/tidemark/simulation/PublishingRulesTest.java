@@ -4,8 +4,10 @@ import static io.tidemark.simulation.Stage.at;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.tidemark.commit.internal.TransactionSpec;
 import io.tidemark.commit.internal.conflict.Operation;
 import io.tidemark.commit.internal.task.DirectoryMarkers;
+import io.tidemark.commit.internal.task.HandOver;
 import io.tidemark.commit.internal.task.TaskWriter;
 import io.tidemark.commit.internal.task.WrittenFiles;
 import io.tidemark.commit.internal.transaction.WriteContext;
@@ -17,6 +19,7 @@ import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.io.ForwardingFileIO;
 import io.tidemark.core.internal.marker.CommitInfo;
 import io.tidemark.core.internal.marker.PublishMode;
+import io.tidemark.core.internal.marker.WriteMode;
 import io.tidemark.core.internal.settings.WriterSettings;
 import java.io.IOException;
 import java.time.Duration;
@@ -76,6 +79,30 @@ class PublishingRulesTest {
 
     assertThat(seen).containsExactly(List.of());
     assertThat(stage.read("t")).containsExactly("t/p=1/a");
+  }
+
+  @Test
+  void taskWaitsForTheRootsMarker() {
+    TransactionSpec unmarked =
+        TransactionSpec.of(at("t"), "1", WriteMode.APPEND, stage.clock.wallMs());
+    HandOver terms = new HandOver("plain", /* isRootMarked= */ false, 0, 0);
+    TaskWriter task =
+        new TaskWriter(stage.actor().storage, unmarked, "0", new DirectoryMarkers(), terms);
+
+    assertThatThrownBy(() -> task.reserve(at("t/a") + task.tag(at("t")), /* getsRows= */ true))
+        .hasMessageContaining("_started_1 is gone");
+  }
+
+  @Test
+  void oldAnswerIsAskedAgain() throws IOException {
+    SimulatedProcess.Script commit = written("t");
+    afterCompleting =
+        () -> {
+          stage.remove("t");
+          stage.clock.sleep(Duration.ofSeconds(10));
+        };
+
+    assertThatThrownBy(commit::run).hasMessageContaining("its directory was deleted or moved");
   }
 
   /** An append with an upload in each directory. Returns its commit. */

@@ -6,6 +6,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.BiPredicate;
 
 /** Multipart uploads. Deleting a directory leaves them, as on S3. */
@@ -21,6 +22,11 @@ final class SimulatedUploads implements Uploads {
     this.world = process.world;
     this.connection = connection;
     this.put = put;
+  }
+
+  @Override
+  public Optional<String> objectSettings() {
+    return Optional.of("plain");
   }
 
   @Override

@@ -23,6 +23,7 @@ import io.tidemark.spark.internal.sql.DeltaStatements;
 import io.tidemark.spark.internal.sql.StatementParser;
 import io.tidemark.spark.internal.vacant.PrepareWrites;
 import io.tidemark.spark.internal.vacant.VacantDirectoryCommands;
+import io.tidemark.spark.internal.write.OverwriteProbes;
 import io.tidemark.spark.internal.write.StatementSettings;
 import io.tidemark.spark.internal.write.rules.ConcurrentDeleteRule;
 import io.tidemark.spark.internal.write.rules.IdempotentWriteRule;
@@ -167,5 +168,7 @@ public final class SparkRules {
     // creates it.
     extensions.injectPlannerStrategy(ReplaceCommands::new);
     extensions.injectPlannerStrategy(VacantDirectoryCommands::new);
+    // Plans an overwrite as Spark would, but without its probes for the directory.
+    extensions.injectPlannerStrategy(OverwriteProbes::new);
   }
 }

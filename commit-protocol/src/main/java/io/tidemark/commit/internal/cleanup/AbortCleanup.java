@@ -75,7 +75,10 @@ public final class AbortCleanup {
   private void delete(WrittenFiles files) throws IOException {
     new Deleter(storage).cancel(files.uploads());
     Map<String, List<String>> byStore =
-        files.locationsWhere(file -> files.upload(file).isEmpty()).stream()
+        files
+            .locationsWhere(
+                file -> files.upload(file).isEmpty() && files.handedOver(file).isEmpty())
+            .stream()
             .collect(groupingBy(Locations::top));
     for (List<String> ofOneStore : byStore.values()) {
       PublishMethod method =

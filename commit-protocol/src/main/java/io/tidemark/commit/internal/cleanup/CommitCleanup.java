@@ -4,8 +4,10 @@ import static java.util.Objects.requireNonNull;
 
 import io.tidemark.commit.internal.TransactionSpec;
 import io.tidemark.commit.internal.conflict.OverwritePlan;
+import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.concurrent.EarlyAnswer;
 import io.tidemark.core.internal.concurrent.Environment;
 import io.tidemark.core.internal.marker.CommitRecord;
 import io.tidemark.core.internal.marker.FileNames;
@@ -25,21 +27,36 @@ import java.util.Map;
  * Tidemark, and cheap to read by partition. What fails or is cut short here, a vacuum finishes.
  */
 public final class CommitCleanup {
+  /** So many files are deleted in about one round trip. */
+  private static final int FEW_FILES = 250;
+
   private final Storage storage;
   private final TransactionSpec spec;
   private final CommitRecord record;
   private final OverwritePlan plan;
+  private final OutputFlag flag;
   private final BestEffort work;
+
+  /** The output's markers, which say whether another overwrite holds its {@code _SUCCESS}. */
+  private final EarlyAnswer<List<FileInfo>> outputMarkers;
+
   private final List<Environment.Running<Boolean>> started = new ArrayList<>();
   private Environment.Running<Boolean> localMarkers = () -> true;
   private boolean hasDeletedReplaced;
 
   public CommitCleanup(
-      Storage storage, TransactionSpec spec, CommitRecord record, OverwritePlan plan) {
+      Storage storage,
+      TransactionSpec spec,
+      CommitRecord record,
+      OverwritePlan plan,
+      OutputFlag flag) {
     this.storage = storage;
     this.spec = spec;
     this.record = record;
     this.plan = plan;
+    this.flag = flag;
+    this.outputMarkers =
+        new EarlyAnswer<>(storage.environment(), () -> storage.io().listMarkers(spec.output()));
     this.work = new BestEffort(storage, spec);
   }
 
@@ -56,6 +73,11 @@ public final class CommitCleanup {
 
   /** Returns whether the replaced files that are not retained are gone. */
   public boolean deleteReplacedFiles() {
+    if (flag.needsMarkers()
+        && record.removedFiles() <= FEW_FILES
+        && !Locations.isDiskOrHdfs(spec.output())) {
+      outputMarkers.askNow();
+    }
     hasDeletedReplaced = work.attempt("delete replaced files", this::deleteReplaced);
     work.attempt(
         "delete the files that earlier commits replaced",
@@ -84,12 +106,12 @@ public final class CommitCleanup {
   }
 
   /** Comes last, since {@code _SUCCESS} says that a plain listing gives the right files. */
-  public void writeSuccessFlags(OutputFlag flag) {
+  public void writeSuccessFlags() {
     if (!spec.output().equals(spec.root())) {
       // Whoever copies the partition on seeing its _SUCCESS must get its local marker too.
       work.await(localMarkers);
     }
-    flag.settle(work, hasDeletedReplaced);
+    flag.settle(work, hasDeletedReplaced, outputMarkers::get);
     if (hasDeletedReplaced) {
       work.putFlagsBack(plan.heldFlags());
     }

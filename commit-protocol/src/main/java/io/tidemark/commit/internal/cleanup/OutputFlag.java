@@ -2,11 +2,14 @@ package io.tidemark.commit.internal.cleanup;
 
 import io.tidemark.commit.internal.TransactionSpec;
 import io.tidemark.commit.internal.conflict.Operation;
+import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.SuccessFlags;
 import io.tidemark.core.internal.Text;
+import io.tidemark.core.internal.concurrent.Environment;
 import io.tidemark.core.internal.marker.WriteMode;
 import io.tidemark.core.internal.settings.WriterSettings;
 import java.io.IOException;
+import java.util.List;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -34,12 +37,24 @@ public enum OutputFlag {
    * While replaced files are left, the flag stays away, and the vacuum that deletes them writes it.
    */
   public void settle(BestEffort work, boolean hasDeletedReplaced) {
+    settle(work, hasDeletedReplaced, () -> work.storage.io().listMarkers(work.spec.output()));
+  }
+
+  void settle(
+      BestEffort work, boolean hasDeletedReplaced, Environment.Task<List<FileInfo>> markers) {
     if (this != LEAVE) {
-      work.attempt("write _SUCCESS", () -> write(work, hasDeletedReplaced));
+      work.attempt("write _SUCCESS", () -> write(work, hasDeletedReplaced, markers));
     }
   }
 
-  private void write(BestEffort work, boolean hasDeletedReplaced) throws IOException {
+  /** Whether settling the flag takes a listing of the output's markers. */
+  boolean needsMarkers() {
+    return this == RAISE_UNLESS_HELD || this == PUT_BACK;
+  }
+
+  private void write(
+      BestEffort work, boolean hasDeletedReplaced, Environment.Task<List<FileInfo>> markers)
+      throws IOException {
     work.checkInTime();
     SuccessFlags flags = new SuccessFlags(work.storage);
     TransactionSpec spec = work.spec;
@@ -53,9 +68,9 @@ public enum OutputFlag {
     } else if (this == RAISE) {
       flags.raise(spec.output());
     } else if (this == RAISE_UNLESS_HELD) {
-      flags.raiseUnlessHeld(spec.output(), spec.id());
+      flags.raiseUnlessHeld(spec.output(), markers.run(), spec.id());
     } else {
-      flags.putBack(spec.output(), spec.id());
+      flags.putBack(markers.run(), spec.id());
     }
   }
 }

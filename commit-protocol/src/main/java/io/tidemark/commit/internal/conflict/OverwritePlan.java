@@ -1,5 +1,6 @@
 package io.tidemark.commit.internal.conflict;
 
+import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.marker.RemovedFile;
 import java.time.Duration;
 import java.util.List;
@@ -14,6 +15,8 @@ import java.util.Map;
  * @param unlistedOutput the files that tasks wrote in place and that the snapshot did not list
  * @param leftovers what else is deleted after the commit: the files of aborted transactions in the
  *     scope, such as a crashed run of the same job, and the old {@code _SUCCESS} flags
+ * @param standingFlags the {@code _SUCCESS} flags in the scope, which must be taken away before a
+ *     new file shows
  * @param heldFlags the directories whose {@code _SUCCESS} comes back after the commit
  * @param emptyDirectories the directories in the scope that hold no data and no markers, deepest
  *     first
@@ -24,6 +27,7 @@ public record OverwritePlan(
     Map<String, Long> markedMs,
     List<String> unlistedOutput,
     List<String> leftovers,
+    List<FileInfo> standingFlags,
     List<String> heldFlags,
     List<String> emptyDirectories,
     EarlierOverwrites earlier,
@@ -32,6 +36,7 @@ public record OverwritePlan(
       new OverwritePlan(
           Map.of(),
           Map.of(),
+          List.of(),
           List.of(),
           List.of(),
           List.of(),

@@ -8,6 +8,7 @@ import io.tidemark.core.internal.Decision;
 import io.tidemark.core.internal.LazyList;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.concurrent.Environment;
 import io.tidemark.core.internal.marker.CommitRecord;
 import io.tidemark.core.internal.marker.FileNames;
 import io.tidemark.core.internal.marker.RemovedFile;
@@ -27,7 +28,6 @@ import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -65,17 +65,27 @@ public final class OverwritePlanner {
     this.removalMarkers = new RemovalMarkers(storage, spec, scope);
   }
 
-  /** Aborts the rivals, and marks each directory that loses a file. */
-  public OverwritePlan plan() throws IOException {
+  /**
+   * Aborts the rivals, and marks each directory that loses a file.
+   *
+   * @param beforeAborting throws if the job is refused anyway, so that no rival is aborted for it
+   */
+  public OverwritePlan plan(Environment.Step beforeAborting) throws IOException {
     Rivals rivals = Rivals.in(storage, spec, scope);
     while (true) {
       ResolvedSnapshot snapshot =
-          rivals.snapshotWithoutRivals(scope.selection(), this::filesToRemove);
+          rivals.snapshotWithoutRivals(
+              scope.selection(),
+              withRivals -> {
+                beforeAborting.run();
+                filesToRemove(withRivals);
+              });
       Map<String, List<FileInfo>> files = filesToRemove(snapshot);
       List<ListedDirectory> listed =
           snapshot.listing().directories().stream()
               .filter(each -> scope.contains(each.location()))
               .toList();
+      requireNotAborted(snapshot);
       requireRevertible(snapshot);
       requireRestorable(snapshot);
       requireOwnFilesHidden(snapshot);
@@ -121,10 +131,21 @@ public final class OverwritePlanner {
             ? List.of()
             : written.locationsWhere(file -> snapshot.listing().file(file) == null),
         leftovers,
+        listed.stream()
+            .flatMap(each -> Stream.ofNullable(each.hiddenFiles().get(FileNames.SUCCESS)))
+            .toList(),
         isSwap ? heldFlags(listed) : List.of(),
         isSwap || operation instanceof Operation.Truncate ? List.of() : emptyDirectories(listed),
         earlier,
         history);
+  }
+
+  /** If a rival has aborted this transaction and committed, the listed flags are that rival's. */
+  private void requireNotAborted(ResolvedSnapshot snapshot) throws CannotCommit {
+    Optional<Decision> abort = snapshot.decision(spec.id(), spec.root());
+    if (abort.isPresent() && !abort.get().record().isCommitted()) {
+      throw new CannotCommit(abort.get().record().reason());
+    }
   }
 
   /**
@@ -272,28 +293,27 @@ public final class OverwritePlanner {
   }
 
   /**
-   * The flags that spoke for the old data. The output's own is written anew, if the job writes
-   * flags.
+   * The flags that spoke for the old data, under the name that they have by the commit. The
+   * output's own is written anew, if the job writes flags.
    */
   private List<String> oldFlags(List<ListedDirectory> listed) {
+    return withFlags(listed)
+        .filter(directory -> !directory.equals(spec.output()) || !settings.successMarker())
+        .map(directory -> Locations.child(directory, FileNames.HELD_SUCCESS))
+        .toList();
+  }
+
+  private static Stream<String> withFlags(List<ListedDirectory> listed) {
     return listed.stream()
         .filter(
-            directory -> !directory.location().equals(spec.output()) || !settings.successMarker())
-        .flatMap(
             directory ->
-                Stream.of(FileNames.SUCCESS, FileNames.HELD_SUCCESS)
-                    .map(name -> directory.hiddenFiles().get(name)))
-        .filter(Objects::nonNull)
-        .map(FileInfo::location)
-        .toList();
+                directory.hiddenFiles().containsKey(FileNames.SUCCESS)
+                    || directory.hiddenFiles().containsKey(FileNames.HELD_SUCCESS))
+        .map(ListedDirectory::location);
   }
 
   /** Without the output, whose flag every commit settles anyway. */
   private List<String> heldFlags(List<ListedDirectory> listed) {
-    return listed.stream()
-        .filter(directory -> directory.hiddenFiles().containsKey(FileNames.HELD_SUCCESS))
-        .map(ListedDirectory::location)
-        .filter(directory -> !directory.equals(spec.output()))
-        .toList();
+    return withFlags(listed).filter(directory -> !directory.equals(spec.output())).toList();
   }
 }

@@ -71,6 +71,13 @@ public final class DirectoryMarkers {
         .start(storage, marked, hold);
   }
 
+  /** Waits until the driver has marked the root. One task asks for all of this process. */
+  void awaitRoot(Storage storage, TransactionSpec spec) throws IOException {
+    once(Locations.child(spec.markerIn(spec.root()), "seen"))
+        .start(storage, () -> true, new TransactionWatch(storage, spec)::awaitRootMarker)
+        .await();
+  }
+
   /**
    * Marks a directory again if somebody has deleted it since, as {@code TRUNCATE} does. A file
    * without the marker beside it would pass for committed.

@@ -19,7 +19,10 @@ import org.slf4j.LoggerFactory;
 public enum PublishMethod {
   /** As its tasks write them. */
   AT_WRITE,
-  /** Tasks leave their uploads unfinished, and the driver completes them. */
+  /**
+   * Tasks leave their uploads unfinished or {@link HandOver hand small files over}, and the driver
+   * completes or writes them.
+   */
   BY_UPLOAD,
   /** Tasks write under hidden names, and the driver renames. */
   BY_RENAME;

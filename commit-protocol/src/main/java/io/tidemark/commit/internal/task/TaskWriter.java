@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.tidemark.commit.internal.TransactionSpec;
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.Uploads;
-import io.tidemark.core.Uploads.Upload;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.Text;
@@ -56,7 +55,8 @@ public final class TaskWriter {
   private final DirectoryMarkers markers;
   private final Map<String, DataStream> openStreams = new ConcurrentHashMap<>();
   private final Map<String, Long> sizes = new ConcurrentSkipListMap<>();
-  private final Map<String, Upload> uploads = new ConcurrentHashMap<>();
+  private final UnpublishedFiles unpublished;
+  private final boolean isRootMarked;
   private final Set<String> withRows = ConcurrentHashMap.newKeySet();
 
   /**
@@ -71,12 +71,23 @@ public final class TaskWriter {
   /** {@code attempt} is for people who read file names; a random UUID makes them unique. */
   public TaskWriter(
       Storage storage, TransactionSpec spec, String attempt, DirectoryMarkers markers) {
+    this(storage, spec, attempt, markers, HandOver.NONE);
+  }
+
+  public TaskWriter(
+      Storage storage,
+      TransactionSpec spec,
+      String attempt,
+      DirectoryMarkers markers,
+      HandOver handOver) {
     Environment environment = storage.environment();
     this.storage = storage;
     this.spec = spec;
     this.attempt = attempt;
     this.uuid = new UUID(environment.randomLong(), environment.randomLong()).toString();
     this.markers = markers;
+    this.unpublished = new UnpublishedFiles(storage, handOver);
+    this.isRootMarked = handOver.isRootMarked();
     this.watch = new TransactionWatch(storage, spec);
   }
 
@@ -103,20 +114,17 @@ public final class TaskWriter {
   }
 
   /**
-   * Where one of this attempt's closed files can be read. An unfinished upload cannot be read, so
-   * it is completed first.
+   * Where one of this attempt's closed files can be read. An unpublished file on an object store
+   * cannot be read, so it is published first.
    */
   public String readableAt(String location) throws IOException {
-    Upload upload = uploads.get(location);
-    if (upload != null) {
-      String directory = Locations.parent(location);
-      TransactionSpec covering = spec.covering(directory);
-      awaitReserved(markers.start(storage, covering, directory, !covering.equals(spec)), location);
+    if (unpublished.contains(location)) {
+      awaitReserved(location);
       giveUpHiding(
-          directory, "a format reads its files back, which an unfinished upload does not allow");
+          Locations.parent(location),
+          "a format reads its files back, which an unfinished upload does not allow");
       inPlace.add(location);
-      storage.io().uploads(directory).orElseThrow().complete(upload);
-      uploads.remove(location);
+      unpublished.publish(location);
     }
     return whileWritten(location);
   }
@@ -132,6 +140,7 @@ public final class TaskWriter {
               .formatted(Setting.PUBLISH, because));
     }
     PublishMethod.warnOfWritingInPlace(because);
+    awaitRootMarker();
     if (spec.mode() == WriteMode.OVERWRITE) {
       // The driver would take the _SUCCESS flags away only at the commit, which is too late now.
       for (String each : new TreeSet<>(List.of(spec.output(), directory))) {
@@ -151,7 +160,8 @@ public final class TaskWriter {
    */
   public void reserve(String location, boolean getsRows) throws IOException {
     inPlace.add(location);
-    awaitReserved(startReserving(location), location);
+    register(location);
+    awaitReserved(location);
     if (getsRows) {
       withRows.add(location);
     }
@@ -166,25 +176,30 @@ public final class TaskWriter {
   public DataStream create(String location, boolean appearsAtClose, DataStream.Opener opener)
       throws IOException {
     String directory = Locations.parent(location);
-    boolean isUpload = publishMethod(directory) == PublishMethod.BY_UPLOAD;
-    Environment.Running<Boolean> mark = startReserving(location);
-    // An upload outside the table waits for its root's marker, since a vacuum looks for
-    // uploads only below a marked root.
-    if (isUpload ? !spec.covering(directory).equals(spec) : !appearsAtClose) {
-      awaitReserved(mark, location);
+    register(location);
+    OutputStream out;
+    if (publishMethod(directory) == PublishMethod.BY_UPLOAD) {
+      // An upload outside the table waits for its root's marker, since a vacuum looks for
+      // uploads only below a marked root.
+      boolean isInTable = spec.covering(directory).equals(spec);
+      out = unpublished.open(location, isInTable, () -> startReserving(location, !isInTable));
+    } else {
+      startReserving(location, !appearsAtClose);
+      out = opener.open(whileWritten(location));
     }
-    OutputStream out =
-        isUpload
-            ? storage.io().uploads(directory).orElseThrow().start(location)
-            : opener.open(whileWritten(location));
     DataStream stream =
         new DataStream(
             location,
             out,
-            () -> awaitReserved(mark, location),
+            () -> {
+              // The driver marks the directories of the files that it is handed.
+              if (!UnpublishedFiles.isInMemory(out)) {
+                awaitReserved(location);
+              }
+            },
             size -> {
               if (out instanceof Uploads.Output unfinished) {
-                uploads.put(location, unfinished.upload());
+                unpublished.noteClosed(location, unfinished, size);
               }
               sizes.put(location, size);
               openStreams.remove(location);
@@ -208,9 +223,8 @@ public final class TaskWriter {
     if (open != null) {
       open.discard();
     }
-    Upload upload = uploads.remove(location);
-    if (upload != null) {
-      new Deleter(storage).cancel(List.of(upload));
+    if (unpublished.contains(location)) {
+      unpublished.discard(location);
     } else {
       storage.io().deleteFile(whileWritten(location));
     }
@@ -236,7 +250,7 @@ public final class TaskWriter {
       found.forEach(file -> written.add(file.location(), file.length()));
     }
     sizes.keySet().forEach(each -> sizeOf(each).ifPresent(size -> written.add(each, size)));
-    uploads.values().forEach(written::add);
+    unpublished.addTo(written);
     for (String directory : written.directories()) {
       if (publishMethod(directory) == PublishMethod.BY_RENAME) {
         written.noteHiddenNamesIn(directory);
@@ -247,7 +261,8 @@ public final class TaskWriter {
     storage
         .parallel()
         .forEach(
-            written.directories(), each -> markers.confirm(storage, spec.covering(each), each));
+            written.directoriesInTheStore(),
+            each -> markers.confirm(storage, spec.covering(each), each));
     return written;
   }
 
@@ -271,7 +286,7 @@ public final class TaskWriter {
 
   private Report deleteAll() throws IOException {
     openStreams.values().forEach(DataStream::discard);
-    new Deleter(storage).cancel(uploads.values());
+    unpublished.discardAll();
     Map<String, List<String>> byRoot = new HashMap<>();
     for (String file : sizes.keySet()) {
       String directory = Locations.parent(file);
@@ -305,7 +320,8 @@ public final class TaskWriter {
     }
   }
 
-  private Environment.Running<Boolean> startReserving(String location) throws IOException {
+  /** Checks a new file's name, and notes the file as open. */
+  private void register(String location) throws IOException {
     String directory = Locations.parent(location);
     TransactionSpec covering = spec.covering(directory);
     String name = Locations.name(location);
@@ -325,7 +341,33 @@ public final class TaskWriter {
     }
     watch.checkIsOpen();
     sizes.put(location, NOT_CLOSED);
+  }
+
+  private void startReserving(String location, boolean waits) throws IOException {
+    if (waits) {
+      awaitReserved(location);
+    } else {
+      startMarking(Locations.parent(location));
+    }
+  }
+
+  /** Returns the same work to each caller, unless that work has failed. */
+  private Environment.Running<Boolean> startMarking(String directory) throws IOException {
+    awaitRootMarker();
+    watch.checkIsOpen();
+    TransactionSpec covering = spec.covering(directory);
     return markers.startForFiles(storage, covering, directory, !covering.equals(spec));
+  }
+
+  /**
+   * The driver starts its tasks while the root's marker is on its way, a task puts a file in the
+   * root, and a reader lists it. With no marker yet, the file would pass for committed ({@code
+   * PublishingRulesTest#taskWaitsForTheRootsMarker}).
+   */
+  private void awaitRootMarker() throws IOException {
+    if (!isRootMarked) {
+      markers.awaitRoot(storage, spec);
+    }
   }
 
   /**
@@ -368,9 +410,8 @@ public final class TaskWriter {
    * Waits for the directory's marker, and checks that the transaction is open. This is the last
    * step before a file appears, since the process may have paused at any earlier one.
    */
-  private void awaitReserved(Environment.Running<Boolean> mark, String location)
-      throws IOException {
-    mark.await();
+  private void awaitReserved(String location) throws IOException {
+    startMarking(Locations.parent(location)).await();
     TransactionSpec covering = spec.covering(Locations.parent(location));
     markers.confirm(storage, covering, Locations.parent(location));
     watch.checkIsOpen();

@@ -17,6 +17,11 @@ final class TransactionWatch {
   /** Far below the time for which an abort's markers stay, and far above any clock's error. */
   private static final Duration OLD_JOB = Duration.ofDays(1);
 
+  /** How long a task waits for the driver's first marker, and how often it asks. */
+  private static final Duration MARKER_PATIENCE = Duration.ofMinutes(1);
+
+  private static final Duration MARKER_POLL = Duration.ofMillis(50);
+
   private final Storage storage;
   private final TransactionSpec spec;
   private volatile Stopwatch sinceSeenOpen;
@@ -40,6 +45,18 @@ final class TransactionWatch {
       askWhetherOpen();
       sinceSeenOpen = sinceNow;
       isInDoubt = false;
+    }
+  }
+
+  /** Waits for the root's {@code _started_} marker, which the driver writes beside the tasks. */
+  void awaitRootMarker() throws IOException {
+    Stopwatch waited = storage.stopwatch();
+    while (storage.io().stat(spec.key().heartbeatLocation()).isEmpty()) {
+      if (waited.hasReached(MARKER_PATIENCE)) {
+        askWhetherOpen();
+        return;
+      }
+      storage.environment().sleep(MARKER_POLL.plusMillis(waited.elapsedMs() / 2));
     }
   }
 

@@ -1,5 +1,7 @@
 package io.tidemark.commit.internal.task;
 
+import static java.util.stream.Collectors.toCollection;
+
 import io.tidemark.core.Uploads.Upload;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.marker.CommitNotes;
@@ -24,6 +26,7 @@ public final class WrittenFiles implements Serializable {
   private final TreeMap<String, TreeMap<String, Long>> sizesByDirectory = new TreeMap<>();
 
   private final TreeMap<String, String> ticketsByLocation = new TreeMap<>();
+  private final TreeMap<String, byte[]> bytesByLocation = new TreeMap<>();
   private final TreeSet<String> directoriesWithHiddenNames = new TreeSet<>();
   private long rows = CommitNotes.UNKNOWN;
   private boolean areOfEveryAttempt;
@@ -65,13 +68,36 @@ public final class WrittenFiles implements Serializable {
         .map(ticket -> new Upload(location, ticket));
   }
 
+  /** For a small file that is not in the store yet, and that the driver is to write. */
+  public void handOver(String location, byte[] bytes) {
+    bytesByLocation.put(location, bytes);
+  }
+
+  public Optional<byte[]> handedOver(String location) {
+    return Optional.ofNullable(bytesByLocation.get(location));
+  }
+
+  /** The directories that the driver must mark, since they get a file that was handed over. */
+  public Set<String> directoriesOfHandedOver() {
+    return bytesByLocation.keySet().stream()
+        .map(Locations::parent)
+        .collect(toCollection(TreeSet::new));
+  }
+
+  /** The directories in which a task has written a file or begun an upload. */
+  Set<String> directoriesInTheStore() {
+    return locationsWhere(location -> !bytesByLocation.containsKey(location)).stream()
+        .map(Locations::parent)
+        .collect(toCollection(TreeSet::new));
+  }
+
   void noteHiddenNamesIn(String directory) {
     directoriesWithHiddenNames.add(directory);
   }
 
   /** How the tasks have hidden these files. Empty if they wrote them in place. */
   public Optional<PublishMethod> hiding() {
-    if (!ticketsByLocation.isEmpty()) {
+    if (hasUnpublishedObjects()) {
       return Optional.of(PublishMethod.BY_UPLOAD);
     }
     return directoriesWithHiddenNames.isEmpty()
@@ -94,11 +120,12 @@ public final class WrittenFiles implements Serializable {
     if (other.directoriesWithHiddenNames.contains(directory)) {
       noteHiddenNamesIn(directory);
     }
-    if (!other.ticketsByLocation.isEmpty()) {
-      other
-          .in(directory)
-          .keySet()
-          .forEach(name -> other.upload(Locations.child(directory, name)).ifPresent(this::add));
+    if (other.hasUnpublishedObjects()) {
+      for (String name : other.in(directory).keySet()) {
+        String location = Locations.child(directory, name);
+        other.upload(location).ifPresent(this::add);
+        other.handedOver(location).ifPresent(bytes -> handOver(location, bytes));
+      }
     }
   }
 
@@ -137,6 +164,10 @@ public final class WrittenFiles implements Serializable {
     if (sizes != null) {
       sizes.remove(Locations.name(location));
     }
+  }
+
+  private boolean hasUnpublishedObjects() {
+    return !ticketsByLocation.isEmpty() || !bytesByLocation.isEmpty();
   }
 
   private Map<String, Long> sizesIn(String directory) {

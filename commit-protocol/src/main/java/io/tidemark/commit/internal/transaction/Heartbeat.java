@@ -39,6 +39,7 @@ final class Heartbeat {
 
   private final Storage storage;
   private final TransactionSpec spec;
+  private final Environment.Running<Boolean> marked;
   private final Consumer<String> onStopped;
   private final Environment.Repeating beats;
   private volatile Stopwatch sinceLastBeat;
@@ -55,19 +56,30 @@ final class Heartbeat {
    */
   private volatile boolean isAdopted;
 
-  /** {@code since} was started before the marker was written; {@code onStopped} gets a reason. */
+  /**
+   * @param since started before the marker was written
+   * @param marked ends when the marker has been written
+   * @param onStopped gets the reason why the transaction can no longer commit
+   */
   Heartbeat(
       Storage storage,
       TransactionSpec spec,
       Stopwatch since,
+      Environment.Running<Boolean> marked,
       boolean isAdopted,
       Consumer<String> onStopped) {
+    this.marked = marked;
     this.isAdopted = isAdopted;
     this.storage = storage;
     this.spec = spec;
     this.onStopped = onStopped;
     this.sinceLastBeat = since;
     this.beats = storage.environment().every(Lifetimes.HEARTBEAT, this::beat);
+  }
+
+  /** Waits for the root's marker, which the driver may be writing beside its tasks. */
+  void awaitMarker() throws IOException {
+    marked.await();
   }
 
   void stop() {
@@ -126,6 +138,7 @@ final class Heartbeat {
       return;
     }
     try {
+      awaitMarker();
       Stopwatch sinceThisBeat = storage.stopwatch();
       Optional<String> stop = reasonToStop();
       if (stop.isPresent()) {

@@ -13,7 +13,10 @@ import io.tidemark.core.CommitFailedException;
 import io.tidemark.core.CommitStateUnknownException;
 import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.Text;
+import io.tidemark.core.internal.concurrent.EarlyAnswer;
+import io.tidemark.core.internal.concurrent.Environment;
 import io.tidemark.core.internal.marker.CommitNotes;
+import io.tidemark.core.internal.marker.WriteMode;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -34,12 +37,18 @@ final class JobCommit {
   private final Transaction main;
   private final List<Transaction> outside;
   private final ReplacedFlags flags;
+  private final PendingSteps pending;
   private final CatalogStep catalog;
   private int committed;
   private boolean isCatalogWaiting;
 
   JobCommit(
-      Storage storage, List<Transaction> transactions, ReplacedFlags flags, CatalogStep catalog) {
+      Storage storage,
+      List<Transaction> transactions,
+      ReplacedFlags flags,
+      PendingSteps pending,
+      CatalogStep catalog) {
+    this.pending = pending;
     this.storage = storage;
     this.transactions = transactions;
     this.main = transactions.get(0);
@@ -71,8 +80,10 @@ final class JobCommit {
     checkLocationsOutsideTheTable();
     // The key comes first, since a duplicate must not disturb any other transaction.
     main.settleKey();
-    // An overwrite takes _SUCCESS away before its first file shows.
-    flags.holdAtCommit(transactions);
+    // One round trip: whether the job was aborted, the output's _SUCCESS, and the last markers.
+    main.askWhetherOpen();
+    Environment.Running<Boolean> isOutputFlagTaken = flags.startHoldingOutputFlag(main, pending);
+    main.finishMarking();
     isCatalogWaiting = true;
     String catalogChange = catalog.beforeRecord(main.spec().key(), winners.directories());
 
@@ -80,12 +91,16 @@ final class JobCommit {
     for (Transaction transaction : transactions) {
       // Step 3: abort rival overwrites, take a snapshot, and choose the files to remove.
       OverwritePlan plan = transaction.planOverwrite();
+      // No _SUCCESS may stand, and no check may be open, when the first file shows.
+      pending.requireSuccess();
+      flags.holdListed(transaction, plan, isOutputFlagTaken.await());
       // Step 4: make sure that the new files are at their final places. Markers still hide them.
       transaction.checkFilesExist(plan);
-      transaction.publishFiles();
+      EarlyAnswer<RootCheck> rootCheck = transaction.publishFiles(plan);
       transaction.syncFiles();
       prepared.add(
-          transaction.prepareRecord(plan, summaryFor(transaction, winners, catalogChange)));
+          transaction.prepareRecord(
+              plan, rootCheck, summaryFor(transaction, winners, catalogChange)));
     }
     for (Transaction transaction : outside) {
       transaction.spec().requireNotAborted(storage); // The job can still fail as a whole.
@@ -100,7 +115,12 @@ final class JobCommit {
 
       // Step 6. Readers with Tidemark are right already, and none of these lines can throw.
       CommitCleanup cleanup =
-          new CommitCleanup(storage, transaction.spec(), commit.record(), commit.plan());
+          new CommitCleanup(
+              storage,
+              transaction.spec(),
+              commit.record(),
+              commit.plan(),
+              flagOf(transaction, commit));
       cleanup.startWitness(); // A second proof of the commit, in case its record is deleted.
       transaction.startReceipts(cleanup); // They note an idempotency key for good.
       // Readers without Tidemark get both the old and the new rows until these deletes are done.
@@ -114,7 +134,7 @@ final class JobCommit {
       if (attemptsMayBeLost) {
         cleanup.deleteLosingAttempts();
       }
-      cleanup.writeSuccessFlags(outside.isEmpty() ? commit.flag() : OutputFlag.LEAVE);
+      cleanup.writeSuccessFlags();
       cleanup.await();
       transaction.finish(commit.record());
     }
@@ -133,6 +153,15 @@ final class JobCommit {
           "it has a key, which cannot hold for the partition location %s, as that commits on its own; write there without a key"
               .formatted(outside.get(0).spec().root()));
     }
+  }
+
+  /** With locations outside the table, the output's own flag waits for the last transaction. */
+  private OutputFlag flagOf(Transaction transaction, PreparedCommit commit) {
+    if (outside.isEmpty()) {
+      return commit.flag();
+    }
+    boolean hasHeldFlags = transaction != main && transaction.spec().mode() == WriteMode.OVERWRITE;
+    return hasHeldFlags ? OutputFlag.PUT_BACK : OutputFlag.LEAVE;
   }
 
   /** Only the table's own record gives the job's rows and its change to the catalog. */

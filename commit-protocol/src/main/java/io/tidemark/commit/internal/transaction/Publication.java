@@ -2,21 +2,22 @@ package io.tidemark.commit.internal.transaction;
 
 import io.tidemark.commit.internal.CannotCommit;
 import io.tidemark.commit.internal.TransactionSpec;
-import io.tidemark.commit.internal.task.DirectoryMarkers;
 import io.tidemark.commit.internal.task.PublishMethod;
 import io.tidemark.commit.internal.task.WrittenFiles;
 import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.settings.Setting;
 import java.io.FileNotFoundException;
 import java.io.IOException;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * Brings a transaction's hidden files to their final places, just before its record. It completes
- * their uploads, or renames them.
+ * their uploads, writes those that were handed to the driver, or renames them.
  *
- * <p>Guarantees: only the files of winning task attempts ever show, each has the transaction's
- * marker beside it, and a transaction that learns of its abort publishes no more. Readers with
- * Tidemark see none of the files until the record is written.
+ * <p>Guarantees: only the files of winning task attempts ever show, and a transaction that learns
+ * of its abort publishes no more. The caller has marked each directory, so readers with Tidemark
+ * see none of the files until the record is written.
  */
 record Publication(
     Storage storage,
@@ -25,14 +26,19 @@ record Publication(
     PublishMethod method,
     Heartbeat heartbeat) {
 
-  void run() throws IOException {
-    spec.requireNotAborted(storage);
-    // A task starts an upload, somebody deletes the directory and with it the marker, and the
-    // upload survives. Completed without a marker, the file would pass for committed. See
-    // PublishingRulesTest#markAgainBeforePublishing.
-    DirectoryMarkers markers = new DirectoryMarkers();
-    storage.parallel().forEach(files.directories(), each -> markers.confirm(storage, spec, each));
-    storage.parallel().forEach(files.locations(), this::publish);
+  /** {@code besideTheLast} runs as the last file is sent, and must not wait. */
+  void run(Runnable besideTheLast) throws IOException {
+    AtomicInteger unsent = new AtomicInteger(files.count());
+    storage
+        .parallel()
+        .forEach(
+            files.locations(),
+            file -> {
+              if (unsent.decrementAndGet() == 0) {
+                besideTheLast.run();
+              }
+              publish(file);
+            });
   }
 
   private void publish(String file) throws IOException {
@@ -41,6 +47,11 @@ record Publication(
     // See PublishingRulesTest#pausedDriverShowsNothing.
     heartbeat.requireInTouch();
     heartbeat.requireNotStopped();
+    Optional<byte[]> bytes = files.handedOver(file);
+    if (bytes.isPresent()) {
+      storage.io().putIfAbsent(file, out -> out.write(bytes.get()));
+      return;
+    }
     try {
       if (method == PublishMethod.BY_UPLOAD) {
         storage

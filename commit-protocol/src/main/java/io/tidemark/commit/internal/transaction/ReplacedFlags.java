@@ -2,11 +2,13 @@ package io.tidemark.commit.internal.transaction;
 
 import io.tidemark.commit.internal.TransactionSpec;
 import io.tidemark.commit.internal.conflict.Operation;
+import io.tidemark.commit.internal.conflict.OverwritePlan;
 import io.tidemark.commit.internal.task.DirectoryMarkers;
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.SuccessFlags;
+import io.tidemark.core.internal.concurrent.Environment;
 import io.tidemark.core.internal.io.BoundedListing;
 import io.tidemark.core.internal.marker.FileNames;
 import io.tidemark.core.internal.marker.WriteMode;
@@ -37,15 +39,37 @@ record ReplacedFlags(Storage storage, Operation operation, boolean hidesFiles) {
     return !holdsAtCommit() && holdKnownFlags(transactions);
   }
 
-  void holdAtCommit(List<Transaction> transactions) throws IOException {
-    if (holdsAtCommit()) {
-      Transaction main = transactions.get(0);
-      // If a rival has aborted this job and committed, the flags are that rival's, and true.
-      main.spec().requireNotAborted(storage);
-      if (holdKnownFlags(transactions)) {
-        holdIn(main.spec(), main.files().directories());
-      }
+  /**
+   * Begins to take the output's flag away, beside the commit's snapshot. The result says whether
+   * there was one.
+   */
+  Environment.Running<Boolean> startHoldingOutputFlag(Transaction main, PendingSteps pending) {
+    if (!holdsAtCommit()) {
+      return () -> false;
     }
+    return pending.start(
+        () -> {
+          List<FileInfo> flag = flagIn(main.spec().output());
+          if (!flag.isEmpty()) {
+            // If a rival has aborted this job and committed, the flag is that rival's, and true.
+            main.requireOpen();
+            main.awaitRootMarker();
+            hold(main.spec(), flag);
+          }
+          return !flag.isEmpty();
+        });
+  }
+
+  /** Takes away the flags that the commit's snapshot has listed in the replaced directories. */
+  void holdListed(Transaction transaction, OverwritePlan plan, boolean isOutputFlagTaken)
+      throws IOException {
+    TransactionSpec spec = transaction.spec();
+    String outputFlag = Locations.child(spec.output(), FileNames.SUCCESS);
+    hold(
+        spec,
+        plan.standingFlags().stream()
+            .filter(flag -> !isOutputFlagTaken || !flag.location().equals(outputFlag))
+            .toList());
   }
 
   private boolean holdsAtCommit() {

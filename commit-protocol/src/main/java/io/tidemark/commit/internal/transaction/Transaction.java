@@ -19,17 +19,16 @@ import io.tidemark.core.internal.Decision;
 import io.tidemark.core.internal.Lifetimes;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Storage;
-import io.tidemark.core.internal.SuccessFlags;
 import io.tidemark.core.internal.Text;
 import io.tidemark.core.internal.codec.MarkerJson;
 import io.tidemark.core.internal.codec.MarkerWriter;
+import io.tidemark.core.internal.concurrent.EarlyAnswer;
+import io.tidemark.core.internal.concurrent.Environment;
 import io.tidemark.core.internal.concurrent.Stopwatch;
 import io.tidemark.core.internal.marker.CommitNotes;
 import io.tidemark.core.internal.marker.CommitRecord;
-import io.tidemark.core.internal.marker.FileNames;
 import io.tidemark.core.internal.marker.RecordEntry;
 import io.tidemark.core.internal.marker.RemovedFile;
-import io.tidemark.core.internal.marker.WriteMode;
 import io.tidemark.core.internal.settings.WriterSettings;
 import io.tidemark.vacuum.internal.transaction.Aborter;
 import java.io.IOException;
@@ -65,6 +64,11 @@ final class Transaction {
   private final Heartbeat heartbeat;
   private final Stopwatch age;
   private final UpkeepSchedule upkeep;
+  private final PendingSteps pending;
+  private final DriverMarkers markers;
+
+  /** Throws if somebody has aborted the transaction. */
+  private final EarlyAnswer<Boolean> isOpen;
 
   /** The idempotency key that the transaction takes, and those that an undo frees or takes back. */
   private final List<ClaimedKey> keys;
@@ -81,19 +85,24 @@ final class Transaction {
   /** A commit whose record is ready to be written. */
   record PreparedCommit(CommitRecord record, OverwritePlan plan, OutputFlag flag) {}
 
-  /** Makes no request. The root was marked after {@code age} had been started. */
+  /** Makes no request. {@code age} was started before the root was marked. */
   Transaction(
       WriteContext context,
       TransactionSpec spec,
       Operation operation,
       Stopwatch age,
-      Heartbeat heartbeat) {
+      Heartbeat heartbeat,
+      PendingSteps pending) {
     this.settings = context.settings();
     this.storage = context.storage();
     this.spec = spec;
     this.operation = operation;
     this.age = age;
     this.heartbeat = heartbeat;
+    this.pending = pending;
+    this.markers = new DriverMarkers(storage, spec, heartbeat);
+    Environment.Step requireOpen = () -> spec.requireNotAborted(storage);
+    this.isOpen = new EarlyAnswer<>(storage.environment(), requireOpen.asTask());
     this.upkeep = new UpkeepSchedule(context, spec, age);
     this.keys = ClaimedKey.allOf(storage, spec);
   }
@@ -134,8 +143,35 @@ final class Transaction {
     storage.parallel().forEach(keys, ClaimedKey::writeClaim);
   }
 
+  /** Begins to mark a directory that a task has handed a file over for. Does not wait. */
+  void startMarking(String directory) {
+    markers.start(directory);
+  }
+
+  void awaitRootMarker() throws IOException {
+    heartbeat.awaitMarker();
+  }
+
+  void finishMarking() throws IOException {
+    markers.finish(files.directoriesOfHandedOver());
+  }
+
+  /** Sends the question that {@link #requireOpen} waits for, where round trips are dear. */
+  void askWhetherOpen() throws IOException {
+    if (publishMethod() == PublishMethod.BY_UPLOAD) {
+      isOpen.askNow();
+    }
+  }
+
+  void requireOpen() throws IOException {
+    isOpen.get();
+  }
+
   /** Throws if another transaction has committed the same idempotency key. */
   void settleKey() throws IOException {
+    if (!keys.isEmpty()) {
+      pending.requireSuccess(); // A job that is refused must not abort another with its key.
+    }
     heartbeat.requireInTouch();
     ClaimedKey.settleAll(keys);
   }
@@ -145,7 +181,8 @@ final class Transaction {
     heartbeat.requireInTouch();
     return operation instanceof Operation.Append
         ? OverwritePlan.NOTHING_TO_REPLACE
-        : new OverwritePlanner(storage, settings, spec, operation, files).plan();
+        : new OverwritePlanner(storage, settings, spec, operation, files)
+            .plan(pending::requireSuccess);
   }
 
   /**
@@ -162,12 +199,32 @@ final class Transaction {
     }
   }
 
-  /** Step 4, for files that tasks have kept out of sight. */
-  void publishFiles() throws IOException {
+  /**
+   * Step 4, for files that tasks have kept out of sight. Returns the check that must follow. On an
+   * object store that check is sent with the last file, which saves a round trip.
+   */
+  EarlyAnswer<RootCheck> publishFiles(OverwritePlan plan) throws IOException {
+    EarlyAnswer<RootCheck> rootCheck =
+        new EarlyAnswer<>(
+            storage.environment(),
+            () -> {
+              // A later heartbeat would change the marker's time, which the record is about to
+              // note.
+              heartbeat.stopBeforeCommit();
+              return RootCheck.run(
+                  storage, spec, settings, plan.removed().containsKey(spec.root()));
+            });
     PublishMethod method = publishMethod();
     if (method != PublishMethod.AT_WRITE) {
-      new Publication(storage, spec, files, method, heartbeat).run();
+      requireOpen();
+      // A task starts an upload, somebody deletes the directory and with it the marker, and the
+      // upload survives. Completed without a marker, the file would pass for committed. See
+      // PublishingRulesTest#markAgainBeforePublishing.
+      markers.confirm(files.directories());
+      new Publication(storage, spec, files, method, heartbeat)
+          .run(method == PublishMethod.BY_UPLOAD ? rootCheck::askNow : () -> {});
     }
+    return rootCheck;
   }
 
   /**
@@ -191,31 +248,15 @@ final class Transaction {
    * The end of step 4: checks that the root's {@code _started_} is still there, and builds the
    * record.
    */
-  PreparedCommit prepareRecord(OverwritePlan plan, JobSummary job) throws IOException {
+  PreparedCommit prepareRecord(OverwritePlan plan, EarlyAnswer<RootCheck> rootCheck, JobSummary job)
+      throws IOException {
     // A twin is a new file with the same bytes as a removed one.
     Map<String, List<RemovedFile>> removed =
         RemovedFileFingerprints.withTwins(storage, plan.removed(), files);
-    // A later heartbeat would change the marker's time, which the record is about to note.
-    heartbeat.stopBeforeCommit();
-    OutputFlag flag = OutputFlag.of(settings, operation);
-    boolean looksForHeldFlag =
-        spec.mode() == WriteMode.APPEND
-            && settings.successMarker()
-            && spec.output().equals(spec.root());
-    // One listing shows the marker, its time as readers get it, and whether _SUCCESS is held.
-    List<FileInfo> markers =
-        looksForHeldFlag || removed.containsKey(spec.root())
-            ? storage
-                .roots()
-                .including(spec.root(), FileNames.started(spec.id()), FileNames.HELD_SUCCESS)
-            : storage.io().stat(spec.key().heartbeatLocation()).stream().toList();
-    FileInfo started =
-        spec.markerAmong(markers).orElseThrow(() -> new CannotCommit(Heartbeat.MARKER_GONE));
-    if (looksForHeldFlag && SuccessFlags.heldIn(markers).isEmpty()) {
-      flag = OutputFlag.RAISE;
-    }
+    RootCheck root = rootCheck.get();
+    OutputFlag flag = root.isFlagFree() ? OutputFlag.RAISE : OutputFlag.of(settings, operation);
     Map<String, Long> markedMs = new HashMap<>(plan.markedMs());
-    markedMs.replace(spec.root(), started.modifiedMs());
+    markedMs.replace(spec.root(), root.markedMs());
     CommitRecord record =
         CommitRecord.committed(
             spec.mode(),
@@ -294,6 +335,8 @@ final class Transaction {
    */
   Optional<CommitRecord> abort(String reason, boolean isOwn) {
     heartbeat.stop();
+    pending.awaitEnd();
+    markers.awaitEnd();
     try {
       if (isClosed) {
         return Optional.empty();

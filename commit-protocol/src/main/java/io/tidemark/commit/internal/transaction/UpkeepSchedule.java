@@ -37,11 +37,17 @@ final class UpkeepSchedule {
     this.work = new BestEffort(context.storage(), spec);
   }
 
-  void atBegin() {
+  /** The upkeep counts ages from the time of the root's marker, so it waits for that marker. */
+  void atBegin(Environment.Step awaitRootMarker) {
     if (spec.mode() == WriteMode.APPEND) {
       Environment environment = context.storage().environment();
       for (WriteContext.Upkeep each : context.upkeep()) {
-        begun.add(environment.start(() -> each.besideTasks().apply(spec.key())));
+        begun.add(
+            environment.start(
+                () -> {
+                  awaitRootMarker.run();
+                  return each.besideTasks().apply(spec.key());
+                }));
       }
     }
   }

@@ -4,26 +4,31 @@ import io.tidemark.commit.internal.TransactionSpec;
 import io.tidemark.commit.internal.cleanup.AbortCleanup;
 import io.tidemark.commit.internal.conflict.Operation;
 import io.tidemark.commit.internal.keys.ClaimedKey;
+import io.tidemark.commit.internal.task.HandOver;
 import io.tidemark.commit.internal.task.PublishMethod;
 import io.tidemark.commit.internal.task.WrittenFiles;
 import io.tidemark.core.CommitFailedException;
 import io.tidemark.core.CommitStateUnknownException;
 import io.tidemark.core.FileInfo;
+import io.tidemark.core.Uploads;
 import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.Text;
+import io.tidemark.core.internal.concurrent.Environment;
 import io.tidemark.core.internal.concurrent.Stopwatch;
 import io.tidemark.core.internal.marker.CommitRecord;
 import io.tidemark.core.internal.marker.WriteMode;
 import io.tidemark.vacuum.internal.UnfinishedCommits;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
-import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -44,6 +49,9 @@ public final class WriteJob {
   private final Stopwatch age;
   private final Consumer<String> onStopped;
   private final ReplacedFlags flags;
+  private final PendingSteps pending;
+  private final boolean checksBesideTasks;
+  private final HandOver handOver;
   private final Transaction main;
 
   /** The transaction under the output's own root comes first. */
@@ -51,6 +59,9 @@ public final class WriteJob {
 
   private TransactionSpec spec;
   private boolean hasEnded;
+
+  /** The failures of the steps that run beside the tasks, in the order in which those began. */
+  private final List<AtomicReference<Exception>> refusals = new CopyOnWriteArrayList<>();
 
   private WriteJob(WriteContext context, WriteRequest request, Consumer<String> onStopped)
       throws IOException {
@@ -61,16 +72,31 @@ public final class WriteJob {
     this.age = storage.stopwatch();
     TransactionSpec wanted = request.spec(context);
     // Asked before any write, since a store that cannot hide files as the job demands is refused.
-    this.flags = new ReplacedFlags(storage, request.operation(), hidesAllFiles(wanted));
-    this.spec = markRoots(wanted);
-    this.main = newTransaction(spec, /* isMarkedByTask= */ false);
+    Set<PublishMethod> methods = publishMethods(wanted);
+    this.flags =
+        new ReplacedFlags(storage, request.operation(), !methods.contains(PublishMethod.AT_WRITE));
+    this.pending = new PendingSteps(storage.environment());
+    this.checksBesideTasks = methods.equals(Set.of(PublishMethod.BY_UPLOAD));
+    this.handOver = termsOfHandOver(wanted);
+    for (Environment.Step check : request.checks()) {
+      check(check);
+    }
+    Environment.Running<Boolean> rootMarked = () -> true;
+    if (handOver.isRootMarked()) {
+      this.spec = markRoots(wanted);
+    } else {
+      this.spec = wanted;
+      rootMarked = startBesideTasks(() -> wanted.mark(storage, wanted.root()));
+    }
+    this.main = newTransaction(spec, rootMarked, /* isMarkedByTask= */ false);
     byRoot.put(spec.root(), main);
     request.operation().directoriesAtStart().forEach(this::transactionFor);
   }
 
   /**
    * Step 1 of a write: writes the root's {@code _started_} marker, starts the heartbeat, and claims
-   * the idempotency key. Step 2 is the tasks', which must be given {@link #spec()}.
+   * the idempotency key. Step 2 is the tasks', which must be given {@link #spec()}. If they may
+   * hand files over, they need not wait for the marker.
    *
    * @param onStopped told, from another thread, why the job can no longer commit
    */
@@ -82,7 +108,7 @@ public final class WriteJob {
       if (job.flags.holdAtBegin(List.copyOf(job.byRoot.values()))) {
         job.spec = job.spec.withTasksHoldingFlags();
       }
-      job.main.upkeep().atBegin();
+      job.main.upkeep().atBegin(job.main::awaitRootMarker);
     } catch (IOException | RuntimeException e) {
       job.abort("it could not begin: " + e); // Engines do not abort a job whose set-up has failed.
       throw e;
@@ -102,8 +128,15 @@ public final class WriteJob {
             ? new Operation.Append()
             : new Operation.Overwrite(List.of());
     Stopwatch age = context.storage().stopwatch();
-    Heartbeat heartbeat = new Heartbeat(context.storage(), spec, age, false, ignored -> {});
-    return new Transaction(context, spec, operation, age, heartbeat)
+    Heartbeat heartbeat =
+        new Heartbeat(context.storage(), spec, age, () -> true, false, ignored -> {});
+    return new Transaction(
+            context,
+            spec,
+            operation,
+            age,
+            heartbeat,
+            new PendingSteps(context.storage().environment()))
         .abort(reason, /* isOwn= */ false);
   }
 
@@ -111,15 +144,46 @@ public final class WriteJob {
     return spec;
   }
 
+  /** What tasks must be told beside {@link #spec()}, if the request takes small files. */
+  public HandOver handOver() {
+    return handOver;
+  }
+
+  /**
+   * Runs one of the engine's checks, which throws if the write must be refused. Where files wait in
+   * uploads, the check runs on another thread, and no file shows until it has passed. Its failure
+   * then fails the commit, and {@link #throwIfRefused} gives it as it was thrown.
+   */
+  public void check(Environment.Step check) throws IOException {
+    if (checksBesideTasks) {
+      startBesideTasks(check);
+    } else {
+      check.run();
+    }
+  }
+
+  /** Throws what a check or the root's marker has failed with beside the tasks. Does not wait. */
+  public void throwIfRefused() throws IOException {
+    for (AtomicReference<Exception> refusal : refusals) {
+      if (refusal.get() instanceof IOException e) {
+        throw e;
+      }
+      if (refusal.get() instanceof RuntimeException e) {
+        throw e;
+      }
+    }
+  }
+
   /** Names the files that a swap replaces, where only its tasks could tell. */
   public synchronized void swapping(List<FileInfo> files) {
     byRoot.values().forEach(transaction -> transaction.swapping(files));
   }
 
-  /** Notes a finished task's files, so that an abort knows where to look. Makes no request. */
+  /** Notes a finished task's files, so that an abort knows where to look. Waits for no request. */
   public synchronized void taskFinished(WrittenFiles files) {
     if (!hasEnded) {
       distribute(files);
+      files.directoriesOfHandedOver().forEach(main::startMarking);
     }
   }
 
@@ -139,7 +203,7 @@ public final class WriteJob {
    */
   public boolean commit(WrittenFiles winners, boolean attemptsMayBeLost) {
     try {
-      new JobCommit(storage, endWith(winners), flags, request.catalog())
+      new JobCommit(storage, endWith(winners), flags, pending, request.catalog())
           .commit(winners, attemptsMayBeLost);
       return true;
     } catch (CommitFailedException failure) {
@@ -185,15 +249,48 @@ public final class WriteJob {
     }
   }
 
-  private boolean hidesAllFiles(TransactionSpec wanted) throws IOException {
-    List<String> directories = new ArrayList<>(List.of(wanted.output()));
-    directories.addAll(request.operation().directoriesAtStart());
-    boolean hidesAll = true;
-    for (String directory : directories) {
-      hidesAll &=
-          PublishMethod.choose(storage, wanted.commitInfo(), directory) != PublishMethod.AT_WRITE;
+  private Set<PublishMethod> publishMethods(TransactionSpec wanted) throws IOException {
+    Set<PublishMethod> methods =
+        EnumSet.of(PublishMethod.choose(storage, wanted.commitInfo(), wanted.output()));
+    for (String directory : request.operation().directoriesAtStart()) {
+      methods.add(PublishMethod.choose(storage, wanted.commitInfo(), directory));
     }
-    return hidesAll;
+    return methods;
+  }
+
+  private HandOver termsOfHandOver(TransactionSpec wanted) throws IOException {
+    if (!request.takesSmallFiles() || !checksBesideTasks) {
+      return HandOver.NONE;
+    }
+    // A key's claim must follow the marker, a denied marker above the output changes the root, and
+    // other roots need markers too. In those cases the tasks start only once the markers are there.
+    boolean marksBesideTasks =
+        wanted.commitInfo().key() == null
+            && wanted.root().equals(wanted.output())
+            && request.operation().directoriesAtStart().stream()
+                .allMatch(directory -> wanted.covering(directory).equals(wanted));
+    return storage
+        .io()
+        .uploads(wanted.output())
+        .flatMap(Uploads::objectSettings)
+        .map(settings -> new HandOver(settings, !marksBesideTasks, 0, 0))
+        .orElse(HandOver.NONE);
+  }
+
+  private Environment.Running<Boolean> startBesideTasks(Environment.Step step) {
+    AtomicReference<Exception> refusal = new AtomicReference<>();
+    refusals.add(refusal);
+    return pending.start(
+        () -> {
+          try {
+            step.run();
+            return true;
+          } catch (IOException | RuntimeException e) {
+            refusal.set(e);
+            onStopped.accept("it cannot commit: " + e.getMessage());
+            throw e;
+          }
+        });
   }
 
   /** Marks the output's root, and then each other root that is known before any task runs. */
@@ -248,16 +345,22 @@ public final class WriteJob {
               LOG,
               "The partition location %s lies outside %s. It commits on its own, just after the rest of the job."
                   .formatted(root, spec.root()));
-          return newTransaction(covering, /* isMarkedByTask= */ true);
+          return newTransaction(covering, () -> true, /* isMarkedByTask= */ true);
         });
   }
 
-  private Transaction newTransaction(TransactionSpec part, boolean isMarkedByTask) {
+  private Transaction newTransaction(
+      TransactionSpec part, Environment.Running<Boolean> rootMarked, boolean isMarkedByTask) {
     Operation share =
         request
             .operation()
             .within(directory -> spec.covering(directory).root().equals(part.root()));
     return new Transaction(
-        context, part, share, age, new Heartbeat(storage, part, age, isMarkedByTask, onStopped));
+        context,
+        part,
+        share,
+        age,
+        new Heartbeat(storage, part, age, rootMarked, isMarkedByTask, onStopped),
+        pending);
   }
 }

@@ -4,14 +4,41 @@ import io.tidemark.commit.internal.TransactionSpec;
 import io.tidemark.commit.internal.conflict.Operation;
 import io.tidemark.commit.internal.task.PublishMethod;
 import io.tidemark.core.internal.Locations;
+import io.tidemark.core.internal.concurrent.Environment;
 import io.tidemark.core.internal.marker.CommitInfo;
 import io.tidemark.core.internal.settings.Setting;
+import java.util.List;
 
-/** What an engine asks of a {@link WriteJob}: to carry out an operation on an output directory. */
+/**
+ * What an engine asks of a {@link WriteJob}: to carry out an operation on an output directory.
+ *
+ * @param checks each throws if the write must be refused. They only read, and may run on any
+ *     thread.
+ * @param takesSmallFiles whether the engine can carry small files from its tasks to the driver
+ */
 public record WriteRequest(
-    String output, String id, Operation operation, CommitInfo commitInfo, CatalogStep catalog) {
+    String output,
+    String id,
+    Operation operation,
+    CommitInfo commitInfo,
+    CatalogStep catalog,
+    List<Environment.Step> checks,
+    boolean takesSmallFiles) {
+  public WriteRequest(
+      String output, String id, Operation operation, CommitInfo commitInfo, CatalogStep catalog) {
+    this(output, id, operation, commitInfo, catalog, List.of(), false);
+  }
+
   public WriteRequest(String output, String id, Operation operation, CommitInfo commitInfo) {
     this(output, id, operation, commitInfo, CatalogStep.NONE);
+  }
+
+  public WriteRequest withChecks(List<Environment.Step> others) {
+    return new WriteRequest(output, id, operation, commitInfo, catalog, others, takesSmallFiles);
+  }
+
+  public WriteRequest takingSmallFiles(boolean takes) {
+    return new WriteRequest(output, id, operation, commitInfo, catalog, checks, takes);
   }
 
   /** The transaction that begins now for this request. */

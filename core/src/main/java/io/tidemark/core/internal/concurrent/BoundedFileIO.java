@@ -165,6 +165,11 @@ public final class BoundedFileIO extends ForwardingFileIO {
     }
 
     @Override
+    public Optional<String> objectSettings() {
+      return uploads.objectSettings();
+    }
+
+    @Override
     public Uploads.Output start(String location) throws IOException {
       return uploads.start(location);
     }

@@ -57,6 +57,8 @@ public final class Setting<T> {
       row("tidemark.direct-write", "true", SettingValues::flag, WRITER);
   public static final Setting<PublishMode> PUBLISH =
       row("tidemark.publish", "auto", SettingValues::publishMode, WRITER);
+  public static final Setting<Boolean> SMALL_FILES_THROUGH_DRIVER =
+      row("tidemark.small-files-through-driver", "true", SettingValues::flag, WRITER);
   public static final Setting<Duration> RETAIN_HISTORY =
       row("tidemark.retain-history", "1h", SettingValues::history, WRITER);
   public static final Setting<Boolean> CONFLICT_CHECK =

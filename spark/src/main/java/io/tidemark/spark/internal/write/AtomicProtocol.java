@@ -50,7 +50,7 @@ public final class AtomicProtocol extends FileCommitProtocol implements Serializ
   /** Spark calls this before an overwrite. It only notes the tree, which the commit replaces. */
   @Override
   public boolean deleteWithJob(FileSystem fs, Path tree, boolean recursive) {
-    refuseFile(fs, tree);
+
     deletedByStock.add(Locations.of(fs.makeQualified(tree)));
     return true;
   }
@@ -60,15 +60,18 @@ public final class AtomicProtocol extends FileCommitProtocol implements Serializ
     try {
       job = new DriverWrite(context.getConfiguration(), path, isDynamicOverwrite, deletedByStock);
     } catch (IOException e) {
-      throw new UncheckedIOException(
-          Text.format("Cannot start a job in %s, and nothing was changed: %s", path, e), e);
+      throw cannotStart(e);
     }
     setup = job.forTasks();
   }
 
   @Override
   public void onTaskCommit(TaskCommitMessage message) {
-    requireNonNull(job).taskFinished(reportIn(message));
+    try {
+      requireNonNull(job).taskFinished(reportIn(message));
+    } catch (IOException e) {
+      throw cannotStart(e);
+    }
   }
 
   @Override
@@ -78,8 +81,12 @@ public final class AtomicProtocol extends FileCommitProtocol implements Serializ
 
   @Override
   public void abortJob(JobContext context) {
-    if (job != null) {
-      job.abort();
+    try {
+      if (job != null) {
+        job.abort();
+      }
+    } catch (IOException refusal) {
+      throw cannotStart(refusal);
     }
   }
 
@@ -122,20 +129,12 @@ public final class AtomicProtocol extends FileCommitProtocol implements Serializ
     }
   }
 
-  /**
-   * Refuses an output that is a file: an object store would accept files below that name, and
-   * readers would still get the old file. An empty file, as functions for temporary files make, has
-   * no data to lose, and is deleted.
-   */
-  @SuppressWarnings("deprecation") // Unlike getFileStatus, it costs S3 a single request.
-  private static void refuseFile(FileSystem fs, Path path) {
-    if (Scala.unchecked(
-        () ->
-            fs.isFile(path) && (fs.getFileStatus(path).getLen() > 0 || !fs.delete(path, false)))) {
-      String message =
-          "%s is a file, which a directory cannot replace atomically. Delete it first, or write elsewhere.";
-      throw Scala.rethrow(new FileAlreadyExistsException(Text.format(message, path)));
-    }
+  private RuntimeException cannotStart(IOException cause) {
+    return cause instanceof FileAlreadyExistsException
+        ? Scala.rethrow(cause)
+        : new UncheckedIOException(
+            Text.format("Cannot start a job in %s, and nothing was changed: %s", path, cause),
+            cause);
   }
 
   /**

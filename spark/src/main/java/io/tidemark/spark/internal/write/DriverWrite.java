@@ -7,10 +7,8 @@ import io.tidemark.commit.internal.task.WrittenFiles;
 import io.tidemark.commit.internal.transaction.WriteJob;
 import io.tidemark.commit.internal.transaction.WriteRequest;
 import io.tidemark.core.internal.Locations;
-import io.tidemark.core.internal.Text;
+import io.tidemark.core.internal.concurrent.Environment;
 import io.tidemark.core.internal.marker.WriteMode;
-import io.tidemark.read.internal.snapshot.OtherLogs;
-import io.tidemark.spark.internal.listing.StreamLogs;
 import io.tidemark.spark.internal.write.TaskAttemptWrite.Report;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -20,6 +18,7 @@ import java.util.Set;
 import java.util.function.Predicate;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
+import org.apache.spark.SparkEnv;
 import org.apache.spark.sql.execution.QueryExecution;
 
 /**
@@ -31,7 +30,9 @@ final class DriverWrite {
   private final Configuration conf;
   private final WritePlan plan;
   private final Operation operation;
+  private final WriteChecks checks;
   private final WriteJob job;
+  private HandOverBudget budget = HandOverBudget.NONE;
 
   /** Begins the transaction, unless the write would be unreadable beside what is there. */
   DriverWrite(
@@ -42,25 +43,23 @@ final class DriverWrite {
     plan = new WritePlan(conf, output, isDynamicOverwrite, deletedByStock);
     WriteRequest request = plan.request();
     operation = request.operation();
-    boolean isAppend = operation.mode() == WriteMode.APPEND;
-    // A session that ignores the log of a stream's output lists the files, and so sees an append.
-    if (!isAppend || !conf.getBoolean(StreamLogs.IGNORE_SETTING, false)) {
-      OtherLogs.refuseWriteToStream(plan.context().storage(), output, operation.trees());
+    checks = new WriteChecks(plan, conf, output);
+    job =
+        SparkJobs.begin(
+            plan.context(), request.withChecks(checks.atBegin(operation, deletedByStock)));
+    if (job.handOver().isOffered()) {
+      budget = HandOverBudget.reserve(SparkEnv.get().conf());
     }
-    Optional<String> conflict = isAppend ? plan.schemaConflict(Set.of()) : Optional.empty();
-    if (conflict.isPresent()) {
-      throw new IllegalArgumentException(
-          Text.format("Nothing was written to %s: %s.", output, conflict.get()));
-    }
-    job = SparkJobs.begin(plan.context(), request);
   }
 
   TaskAttemptWrite.Setup forTasks() {
-    return plan.forTasks(job.spec(), operation);
+    return plan.forTasks(job, operation, budget);
   }
 
-  void taskFinished(Report report) {
+  /** Fails the Spark job if a check has refused the write too early to cancel it. */
+  void taskFinished(Report report) throws IOException {
     job.taskFinished(report.files());
+    job.throwIfRefused();
   }
 
   /** Spark passes one report for each partition, however many attempts it took. */
@@ -86,12 +85,24 @@ final class DriverWrite {
       written.noteNoOtherAttempts();
     }
     job.commit(written, attemptsMayBeLost);
+    releaseBudget();
     SharedKeys.noteUse(conf, job.spec().output(), job.spec().commitInfo().key(), job.spec().id());
   }
 
   /** Spark calls this after any failure, even of a commit that took or may yet take effect. */
-  void abort() {
+  void abort() throws IOException {
+    releaseBudget();
     SparkJobs.abort(job);
+    try {
+      job.throwIfRefused();
+    } catch (CannotCommit reportedByTheCommit) {
+      // The commit's own error has this reason, and names the transaction.
+    }
+  }
+
+  private void releaseBudget() {
+    budget.release();
+    budget = HandOverBudget.NONE;
   }
 
   /** Spark's first task writes a file even if it has no row, and only its count of rows tells. */
@@ -115,9 +126,9 @@ final class DriverWrite {
   /** Only now is it known which directories a dynamic overwrite replaces, and which it leaves. */
   private void checkOverwrite(Set<String> written) throws IOException {
     if (operation.mode() == WriteMode.OVERWRITE && !written.isEmpty()) {
-      Optional<String> conflict = plan.schemaConflict(written);
-      if (conflict.isPresent()) {
-        throw new CannotCommit(conflict.get());
+      Optional<Environment.Step> schemaCheck = checks.ofOverwrite(written);
+      if (schemaCheck.isPresent()) {
+        job.check(schemaCheck.get());
       }
     }
     Predicate<String> isReplaced =

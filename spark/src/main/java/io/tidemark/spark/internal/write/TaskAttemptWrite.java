@@ -1,7 +1,12 @@
 package io.tidemark.spark.internal.write;
 
+import static java.util.Objects.requireNonNullElse;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import io.tidemark.commit.internal.TransactionSpec;
 import io.tidemark.commit.internal.task.DirectoryMarkers;
+import io.tidemark.commit.internal.task.HandOver;
 import io.tidemark.commit.internal.task.TaskWriter;
 import io.tidemark.commit.internal.task.WrittenFiles;
 import io.tidemark.core.internal.Locations;
@@ -34,6 +39,10 @@ import scala.Tuple2;
  * and reports the files to the driver. It commits nothing.
  */
 final class TaskAttemptWrite {
+  /** By transaction, the size of a file that a task of this executor has just written. */
+  private static final Cache<String, Long> RECENT_FILE_SIZES =
+      Caffeine.newBuilder().executor(Runnable::run).maximumSize(1000).build();
+
   private final Setup setup;
   private final Configuration conf;
   private final TaskContext attempt = TaskContext.get();
@@ -55,7 +64,9 @@ final class TaskAttemptWrite {
       boolean directWrite,
       boolean rewritesRows,
       Map<String, String> customLocations,
-      OccupiedDirectories occupied)
+      OccupiedDirectories occupied,
+      HandOver handOver,
+      HandOverBudget budget)
       implements Serializable {}
 
   /** What a task tells the driver. */
@@ -90,8 +101,15 @@ final class TaskAttemptWrite {
     this.baseName =
         conf.get("mapreduce.output.basename", "part") + String.format(Locale.ROOT, "-%05d", task);
     String attemptId = Long.toString(attempt.taskAttemptId());
+    HandOver handOver =
+        setup
+            .handOver()
+            .withShare(
+                setup.budget().shareOfOneAmong(attempt.numPartitions()),
+                requireNonNullElse(RECENT_FILE_SIZES.getIfPresent(setup.spec().id()), 0L));
     this.writer =
-        new TaskWriter(Storage.ofTask(conf), setup.spec(), attemptId, DirectoryMarkers.SHARED);
+        new TaskWriter(
+            Storage.ofTask(conf), setup.spec(), attemptId, DirectoryMarkers.SHARED, handOver);
     this.places = new TaskFiles(writer, conf, setup.directWrite());
   }
 
@@ -120,6 +138,10 @@ final class TaskAttemptWrite {
   TaskCommitMessage finish() {
     try {
       WrittenFiles files = writer.finish();
+      files.directories().stream()
+          .flatMap(directory -> files.in(directory).values().stream())
+          .min(Long::compare)
+          .ifPresent(size -> RECENT_FILE_SIZES.put(setup.spec().id(), size));
       if (isSpeculationOn) {
         claimPartition();
       }

@@ -1,7 +1,6 @@
 package io.tidemark.spark.internal.write;
 
 import io.tidemark.commit.internal.CannotCommit;
-import io.tidemark.commit.internal.TransactionSpec;
 import io.tidemark.commit.internal.conflict.Operation;
 import io.tidemark.commit.internal.conflict.ReadSet;
 import io.tidemark.commit.internal.fs.Redirect;
@@ -9,6 +8,7 @@ import io.tidemark.commit.internal.keys.SharedKeys;
 import io.tidemark.commit.internal.task.PublishMethod;
 import io.tidemark.commit.internal.transaction.CatalogStep;
 import io.tidemark.commit.internal.transaction.WriteContext;
+import io.tidemark.commit.internal.transaction.WriteJob;
 import io.tidemark.commit.internal.transaction.WriteRequest;
 import io.tidemark.core.CommitFailedException;
 import io.tidemark.core.internal.Locations;
@@ -153,29 +153,29 @@ final class WritePlan {
     }
     CatalogStep catalog =
         replace == null ? catalogStep() : replace.catalog().orElseGet(this::catalogStep);
-    return new WriteRequest(output, context.storage().newId(), operation, commitInfo, catalog);
+    return new WriteRequest(output, context.storage().newId(), operation, commitInfo, catalog)
+        .takingSmallFiles(Setting.SMALL_FILES_THROUGH_DRIVER.in(conf));
   }
 
   /** What each task needs to know, once the transaction has begun. */
-  TaskAttemptWrite.Setup forTasks(TransactionSpec spec, Operation operation) {
+  TaskAttemptWrite.Setup forTasks(WriteJob job, Operation operation, HandOverBudget budget) {
     boolean rewritesRows = !selfReads.isEmpty() || !operation.reads().all().isEmpty();
     return new TaskAttemptWrite.Setup(
-        spec,
+        job.spec(),
         context.settings().directWrite(),
         rewritesRows,
         Map.copyOf(customLocations),
-        occupied);
+        occupied,
+        job.handOver(),
+        budget);
   }
 
-  /**
-   * Why the files of a write by path could not be read together with those that it leaves, which
-   * are all but those in the {@code replaced} directories. For a table, Spark has checked the
-   * schema.
-   */
-  Optional<String> schemaConflict(Set<String> replaced) throws IOException {
+  /** For a write by path. For a table, Spark has checked the schema. */
+  Optional<SchemaCompatibilityCheck> schemaCheck() {
     return checksSchema && insert != null && insert.catalogTable().isEmpty()
-        ? new SchemaCompatibilityCheck(context.storage(), RunningCommand.session(), insert, output)
-            .conflict(replaced)
+        ? Optional.of(
+            new SchemaCompatibilityCheck(
+                context.storage(), RunningCommand.session(), insert, output))
         : Optional.empty();
   }
 

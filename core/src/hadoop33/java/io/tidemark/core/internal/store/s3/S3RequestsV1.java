@@ -146,6 +146,17 @@ public final class S3RequestsV1 implements S3Requests {
   }
 
   @Override
+  public FileInfo head(String location) throws IOException {
+    String key = fs.pathToKey(fs.makeQualified(StorePaths.path(location)));
+    ObjectMetadata head =
+        send(
+            "op_get_file_status",
+            location,
+            () -> client.getObjectMetadata(requests.newGetObjectMetadataRequest(key)));
+    return FileInfo.file(location, head.getContentLength(), head.getLastModified().getTime());
+  }
+
+  @Override
   public boolean copy(Path from, long length, Path to) throws IOException {
     if (length > MAX_COPY_BYTES) {
       return false;

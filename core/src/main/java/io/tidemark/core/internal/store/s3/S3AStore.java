@@ -4,6 +4,7 @@ import io.tidemark.core.FileInfo;
 import io.tidemark.core.SeekableInputStream;
 import io.tidemark.core.Uploads;
 import io.tidemark.core.internal.Locations;
+import io.tidemark.core.internal.marker.FileNames;
 import io.tidemark.core.internal.store.AccessErrors;
 import io.tidemark.core.internal.store.HadoopStore;
 import java.io.FileNotFoundException;
@@ -24,6 +25,7 @@ import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.LocatedFileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.RemoteIterator;
+import org.apache.hadoop.fs.s3a.api.UnsupportedRequestException;
 import org.apache.hadoop.util.VersionInfo;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -120,6 +122,23 @@ public final class S3AStore extends HadoopStore {
   @Override
   protected OutputStream create(String location) throws IOException {
     return new S3Output(location, puts.create(path(location)));
+  }
+
+  /** A marker is always a file, so one HEAD settles whether it is there. */
+  @Override
+  public Optional<FileInfo> stat(String location) throws IOException {
+    String name = Locations.name(location);
+    if (requests == null || !(FileNames.isMarker(name) || FileNames.isWitness(name))) {
+      return super.stat(location);
+    }
+    try {
+      return Optional.of(requests.head(location));
+    } catch (FileNotFoundException absent) {
+      return Optional.empty();
+    } catch (UnsupportedRequestException | RuntimeException | LinkageError e) {
+      LOG.debug("Asking S3A for {} instead", location, e);
+      return super.stat(location);
+    }
   }
 
   @Override

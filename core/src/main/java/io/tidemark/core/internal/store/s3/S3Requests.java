@@ -51,6 +51,13 @@ public interface S3Requests {
   /** One plain PUT. Returns false, having sent nothing, if the caller should use S3A's stream. */
   boolean put(Path path, byte[] bytes) throws IOException;
 
+  /**
+   * One HEAD. Where S3A finds no object, it goes on to look for a directory of that name.
+   *
+   * @throws java.io.FileNotFoundException if there is no such object
+   */
+  FileInfo head(String location) throws IOException;
+
   /** Copies on the server. Returns false if the caller should move the bytes itself. */
   boolean copy(Path from, long length, Path to) throws IOException;
 

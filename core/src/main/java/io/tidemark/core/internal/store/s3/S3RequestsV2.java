@@ -184,6 +184,16 @@ final class S3RequestsV2 implements S3Requests {
   }
 
   @Override
+  public FileInfo head(String location) throws IOException {
+    String key = fs.pathToKey(fs.makeQualified(StorePaths.path(location)));
+    try (AuditSpan ignored = fs.createSpan("op_get_file_status", key, null)) {
+      HeadObjectRequest request = fs.getRequestFactory().newHeadObjectRequestBuilder(key).build();
+      HeadObjectResponse head = retry("head", location, () -> client.headObject(request));
+      return FileInfo.file(location, head.contentLength(), head.lastModified().toEpochMilli());
+    }
+  }
+
+  @Override
   public boolean copy(Path from, long length, Path to) throws IOException {
     if (length > MAX_COPY_BYTES) {
       return false;

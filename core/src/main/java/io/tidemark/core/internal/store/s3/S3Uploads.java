@@ -15,6 +15,8 @@ import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
 import java.util.stream.Stream;
 import org.apache.hadoop.fs.BBPartHandle;
 import org.apache.hadoop.fs.BBUploadHandle;
@@ -33,6 +35,16 @@ import org.apache.hadoop.util.functional.FutureIO;
 record S3Uploads(FileSystem fs, S3Requests requests) implements Uploads {
   private static final String SEPARATOR = ",";
 
+  /** The settings of S3A that shape a new object, beside the algorithm of its encryption. */
+  private static final List<String> OBJECT_SETTINGS =
+      List.of(
+          "fs.s3a.encryption.key",
+          "fs.s3a.server-side-encryption.key",
+          "fs.s3a.encryption.context",
+          "fs.s3a.acl.default",
+          "fs.s3a.create.storage.class",
+          "fs.s3a.object.content.encoding");
+
   static String ticket(UploadHandle upload, List<PartHandle> parts) {
     return Stream.concat(
             Stream.of(upload.toByteArray()), parts.stream().map(PartHandle::toByteArray))
@@ -47,6 +59,15 @@ record S3Uploads(FileSystem fs, S3Requests requests) implements Uploads {
   @Override
   public boolean canStart() {
     return fs.getConf().getBoolean("fs.s3a.multipart.uploads.enabled", true);
+  }
+
+  /** A hash, since one of the settings may be a secret key. */
+  @Override
+  public Optional<String> objectSettings() {
+    String settings =
+        ((S3AFileSystem) fs).getS3EncryptionAlgorithm().getMethod()
+            + OBJECT_SETTINGS.stream().map(key -> fs.getConf().getTrimmed(key, "")).toList();
+    return Optional.of(UUID.nameUUIDFromBytes(settings.getBytes(UTF_8)).toString());
   }
 
   @Override
