@@ -25,13 +25,14 @@ record Options(
 
   static final String USAGE =
       """
-      Usage: bin/benchmark compare|rewrite|growth [OPTION VALUE]...
+      Usage: bin/benchmark compare|slow-store|rewrite|growth [OPTION VALUE]...
 
       compare    times Tidemark beside its peers
         --contenders  some of %s
         --workloads   some of %s (all but the last two)
         --once-over   seconds; a workload that takes longer is not repeated (10)
         --slow-shrink divides the sizes of v1 and v2 (1)
+      slow-store the same at 100 ms a request, for the fastest peers and the single writes
       growth     measures Tidemark at one size and at ten times it
         --cases       some of %s
       rewrite    times OPTIMIZE and DELETE beside Delta and Iceberg

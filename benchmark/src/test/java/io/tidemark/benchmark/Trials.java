@@ -2,6 +2,7 @@ package io.tidemark.benchmark;
 
 import io.tidemark.benchmark.Table.Mode;
 import io.tidemark.it.fixtures.Tasks;
+import io.tidemark.it.fixtures.TestDir;
 import io.tidemark.it.fixtures.TestStore;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -9,6 +10,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.exception.ExceptionUtils;
@@ -43,11 +45,17 @@ final class Trials {
   }
 
   Sample run(Workload workload) {
+    return run(workload, (dir, work) -> work.run());
+  }
+
+  /** {@code runner} is given the table's directory and the work that is measured. */
+  Sample run(Workload workload, BiConsumer<TestDir, Runnable> runner) {
     SparkSession.setActiveSession(spark);
     Trial trial = HISTORY.contains(workload) ? afterEarlierSteps(workload) : prepare(workload);
     Tracked table = trial.table();
     table.errors.clear();
-    Timing timing = Timing.of(table.table.dir(), delay, trial.work());
+    Timing timing =
+        Timing.of(table.table.dir(), delay, () -> runner.accept(table.table.dir(), trial.work()));
     boolean isRight = table.isRight();
     if (workload == Workload.LARGE) {
       table

@@ -1,5 +1,7 @@
 package io.tidemark.commit.internal.conflict;
 
+import static java.util.Objects.requireNonNull;
+
 import io.tidemark.commit.internal.CannotCommit;
 import io.tidemark.commit.internal.TransactionSpec;
 import io.tidemark.commit.internal.task.WrittenFiles;
@@ -30,6 +32,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 
 /**
@@ -49,6 +52,7 @@ public final class OverwritePlanner {
   private final WrittenFiles written;
   private final OverwriteScope scope;
   private final RemovalMarkers removalMarkers;
+  private volatile boolean hasTableAbove;
 
   public OverwritePlanner(
       Storage storage,
@@ -68,18 +72,15 @@ public final class OverwritePlanner {
   /**
    * Aborts the rivals, and marks each directory that loses a file.
    *
+   * @param awaitMarkers returns once each directory that gains a file is marked. The directories
+   *     are listed only then, or two overwrites could each miss the other.
    * @param beforeAborting throws if the job is refused anyway, so that no rival is aborted for it
    */
-  public OverwritePlan plan(Environment.Step beforeAborting) throws IOException {
+  public OverwritePlan plan(Environment.Step awaitMarkers, Environment.Step beforeAborting)
+      throws IOException {
     Rivals rivals = Rivals.in(storage, spec, scope);
     while (true) {
-      ResolvedSnapshot snapshot =
-          rivals.snapshotWithoutRivals(
-              scope.selection(),
-              withRivals -> {
-                beforeAborting.run();
-                filesToRemove(withRivals);
-              });
+      ResolvedSnapshot snapshot = snapshotWhileProbing(rivals, awaitMarkers, beforeAborting);
       Map<String, List<FileInfo>> files = filesToRemove(snapshot);
       List<ListedDirectory> listed =
           snapshot.listing().directories().stream()
@@ -99,6 +100,26 @@ public final class OverwritePlanner {
             snapshot, listed, removed, EarlierOverwrites.in(storage, spec, scope, snapshot, files));
       }
     }
+  }
+
+  /** The look for other systems' tables needs nothing from the snapshot, so it costs no wait. */
+  private ResolvedSnapshot snapshotWhileProbing(
+      Rivals rivals, Environment.Step awaitMarkers, Environment.Step beforeAborting)
+      throws IOException {
+    Rivals.Check mayCommit =
+        withRivals -> {
+          beforeAborting.run();
+          filesToRemove(withRivals);
+        };
+    Environment.Task<ResolvedSnapshot> take =
+        () -> scope.selection().snapshot(storage, awaitMarkers);
+    AtomicReference<ResolvedSnapshot> snapshot = new AtomicReference<>();
+    List<Environment.Step> both =
+        List.of(
+            () -> snapshot.set(rivals.snapshotWithoutRivals(take, mayCommit)),
+            () -> hasTableAbove = OtherLogs.tableAbove(scope.tops(), storage).isPresent());
+    storage.parallel().forEach(both, Environment.Step::run);
+    return requireNonNull(snapshot.get());
   }
 
   private Map<String, List<FileInfo>> filesToRemove(ResolvedSnapshot snapshot) throws CannotCommit {
@@ -222,6 +243,10 @@ public final class OverwritePlanner {
         }
       }
     }
+    if (!hasTableAbove) {
+      return;
+    }
+    // Such a table matters only where files would be removed.
     Optional<OtherLogs.Table> above =
         OtherLogs.tableAbove(
             scope.tops().stream().filter(top -> !snapshot.filesAt(top).isEmpty()).toList(),

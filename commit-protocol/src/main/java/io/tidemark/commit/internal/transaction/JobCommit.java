@@ -80,18 +80,24 @@ final class JobCommit {
     checkLocationsOutsideTheTable();
     // The key comes first, since a duplicate must not disturb any other transaction.
     main.settleKey();
-    // One round trip: whether the job was aborted, the output's _SUCCESS, and the last markers.
+    // These share a round trip: whether the job was aborted, the output's _SUCCESS, the last
+    // markers, and the snapshot's first read.
     main.askWhetherOpen();
     Environment.Running<Boolean> isOutputFlagTaken = flags.startHoldingOutputFlag(main, pending);
-    main.finishMarking();
+    Environment.Step finishMarking = main::finishMarking;
+    Environment.Running<Boolean> marked = pending.start(finishMarking.asTask());
+    if (!catalog.equals(CatalogStep.NONE)) {
+      marked.await(); // Others drop a registered partition that shows no open transaction.
+    }
     isCatalogWaiting = true;
     String catalogChange = catalog.beforeRecord(main.spec().key(), winners.directories());
 
     List<PreparedCommit> prepared = new ArrayList<>();
     for (Transaction transaction : transactions) {
       // Step 3: abort rival overwrites, take a snapshot, and choose the files to remove.
-      OverwritePlan plan = transaction.planOverwrite();
-      // No _SUCCESS may stand, and no check may be open, when the first file shows.
+      OverwritePlan plan = transaction.planOverwrite(marked::await);
+      // When the first file shows, each marker is written, each check has passed, and no _SUCCESS
+      // stands.
       pending.requireSuccess();
       flags.holdListed(transaction, plan, isOutputFlagTaken.await());
       // Step 4: make sure that the new files are at their final places. Markers still hide them.

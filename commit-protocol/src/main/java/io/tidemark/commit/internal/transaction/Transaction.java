@@ -177,12 +177,12 @@ final class Transaction {
   }
 
   /** Step 3. An append replaces nothing, so it takes no snapshot and conflicts with nobody. */
-  OverwritePlan planOverwrite() throws IOException {
+  OverwritePlan planOverwrite(Environment.Step awaitMarkers) throws IOException {
     heartbeat.requireInTouch();
     return operation instanceof Operation.Append
         ? OverwritePlan.NOTHING_TO_REPLACE
         : new OverwritePlanner(storage, settings, spec, operation, files)
-            .plan(pending::requireSuccess);
+            .plan(awaitMarkers, pending::requireSuccess);
   }
 
   /**
