@@ -86,6 +86,9 @@ public final class Quickstart {
             .retain(Duration.ZERO)
             .execute();
     list(vacuumed.files().stream().map(file -> deletion(file, output)).toList());
+    if (vacuumed.files().isEmpty()) {
+      say("   It had left none: on S3, small files wait in memory for the commit.");
+    }
 
     flow.overwrite(flow.load(spark, 2));
     SortedMap<String, Long> files = output.files();

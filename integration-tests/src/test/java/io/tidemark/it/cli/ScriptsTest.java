@@ -61,12 +61,14 @@ class ScriptsTest {
           .contains(
               "A Spark without Tidemark still gets 10 rows of load 1.",
               "A Spark with Tidemark gets 10 rows of load 1.",
-              "(uncommitted)",
+              "It had left none",
               "Readers get 10 rows of load 2.");
 
-      // Two partitions, written by a load, a crashed overwrite and a whole one.
-      assertThat(log.count(S3Request.Kind.MULTIPART_PART)).isEqualTo(6);
-      assertThat(log.count(S3Request.Kind.MULTIPART_COMPLETE)).isEqualTo(4);
+      // Two partitions, written by a load and a whole overwrite. The crashed one sent no file.
+      assertThat(log.requests())
+          .filteredOn(request -> request.is(S3Request.Kind.PUT, "/part-"))
+          .hasSize(4);
+      assertThat(log.count(S3Request.Kind.MULTIPART_START)).isZero();
       assertThat(log.count(S3Request.Kind.COPY)).isZero();
     }
     assertThat(dir.dataFiles()).hasSize(2);

@@ -9,6 +9,7 @@ import io.tidemark.it.fixtures.ChildProcess;
 import io.tidemark.it.fixtures.Fault;
 import io.tidemark.it.fixtures.Minio;
 import io.tidemark.it.fixtures.Scratch;
+import io.tidemark.it.fixtures.Sparks;
 import io.tidemark.it.fixtures.TestDir;
 import io.tidemark.it.fixtures.TestStore;
 import java.io.IOException;
@@ -20,6 +21,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -56,6 +58,7 @@ class KillTest {
   private Cluster cluster;
   private int executorKills;
   private int driverKills;
+  private int writersStarted;
 
   @Test
   void everyAcknowledgedJobIsThereOnceAndNoOtherInPart() throws Exception {
@@ -166,19 +169,32 @@ class KillTest {
   }
 
   private ChildProcess startWriter() throws IOException {
-    return submit(
-        "write",
-        Map.of(
-            "spark.master", cluster.url(),
-            "spark.cores.max", "2",
-            "spark.executor.cores", "1",
-            "spark.executor.memory", "600m",
-            "spark.executor.extraJavaOptions", jvmOptions,
-            "spark.task.maxFailures", "20",
-            "spark.speculation", "true",
-            "spark.speculation.quantile", "0.5",
-            "spark.speculation.multiplier", "1.2",
-            "spark.speculation.efficiency.enabled", "false"));
+    Map<String, String> settings =
+        new HashMap<>(
+            Map.of(
+                "spark.master",
+                cluster.url(),
+                "spark.cores.max",
+                "2",
+                "spark.executor.cores",
+                "1",
+                "spark.executor.memory",
+                "600m",
+                "spark.executor.extraJavaOptions",
+                jvmOptions,
+                "spark.task.maxFailures",
+                "20",
+                "spark.speculation",
+                "true",
+                "spark.speculation.quantile",
+                "0.5",
+                "spark.speculation.multiplier",
+                "1.2",
+                "spark.speculation.efficiency.enabled",
+                "false"));
+    // Every other driver leaves its small files as uploads.
+    settings.put("spark." + Sparks.THROUGH_DRIVER_KEY, Boolean.toString(writersStarted++ % 2 == 0));
+    return submit("write", settings);
   }
 
   private ChildProcess submit(String role, Map<String, String> more) throws IOException {

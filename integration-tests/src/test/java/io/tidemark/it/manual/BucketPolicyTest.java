@@ -115,6 +115,7 @@ class BucketPolicyTest {
               () ->
                   Tasks.blockAt(Rows.partitioned(spark, 30, 34, 1, "id DIV 2"), "id = 33", gate)
                       .write()
+                      .option(Sparks.THROUGH_DRIVER_KEY, false)
                       .partitionBy("p")
                       .mode("append")
                       .parquet(table));

@@ -42,6 +42,11 @@ class PollingTest {
    */
   public static void main(String[] arguments) {
     SparkSession spark = Sparks.session(Poller.settingsAmong(arguments), Sparks.TIDEMARK);
+    // On S3 the append's files are uploads. The overwrite's are in memory, as small files are by
+    // default.
+    if (arguments[0].equals("append")) {
+      spark.conf().set(Sparks.THROUGH_DRIVER_KEY, "false");
+    }
     List<String> locations = Poller.locationsAmong(arguments);
     Gate gate = new Gate();
     for (String location : locations) {
@@ -58,7 +63,7 @@ class PollingTest {
     gate.pass();
   }
 
-  /** P14, with no setting. */
+  /** P14, with no choice of when to publish. */
   @Test
   void plainReadersGetTheOldRowsWhileJobsRunFailAndAreKilled() throws IOException {
     List<TestDir> dirs = List.of(TestStore.LOCAL.newDir(), TestStore.S3.newDir(), Hdfs.newDir());
@@ -74,8 +79,8 @@ class PollingTest {
             ChildProcess.java(List.of("-Xmx1g"), PollingTest.class, Poller.arguments(mode, dirs))) {
           driver.awaitOutput("Waiting");
           // A task does not wait for the store to open an upload.
-          int files = mode.equals("append") ? 2 : 4;
           for (TestDir dir : dirs) {
+            int files = mode.equals("append") || dir.location().startsWith("s3a:") ? 2 : 4;
             Gate.await("its hidden files", () -> unpublishedFiles(dir) == files);
           }
           awaitReads.run();

@@ -70,6 +70,7 @@ class LostAttemptTest {
           .mode(mode.equals("append") ? "append" : "overwrite")
           .option("partitionOverwriteMode", mode.equals("dynamic") ? "dynamic" : "static")
           .option(Sparks.PUBLISH_KEY, publish)
+          .option(Sparks.THROUGH_DRIVER_KEY, false)
           .partitionBy("p")
           .parquet(dir.location());
       assertThat(fault.hits()).isOne();

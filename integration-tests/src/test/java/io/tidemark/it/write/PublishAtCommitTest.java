@@ -44,11 +44,16 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import scala.Tuple2;
 
-/** P12: {@code tidemark.publish=commit}. */
+/**
+ * P12: {@code tidemark.publish=commit}. On S3 each file is an upload here; {@link HandOverTest} has
+ * the other way.
+ */
 class PublishAtCommitTest {
   private static final String PUBLISH = "tidemark.publish";
 
-  private final SparkSession spark = Sparks.session(Map.of(PUBLISH, "commit"), Sparks.TIDEMARK);
+  private final SparkSession spark =
+      Sparks.session(
+          Map.of(PUBLISH, "commit", Sparks.THROUGH_DRIVER_KEY, "false"), Sparks.TIDEMARK);
 
   @ParameterizedTest
   @EnumSource(TestStore.class)

@@ -88,7 +88,7 @@ class SuccessFlagTest {
         Tasks.runAt(rows(), "id = 13", task -> whileTasksRun.set(dir.filesNamed("_SUCCESS")));
 
     try (Fault first =
-        dir.on(request -> request.kind() == S3Request.Kind.MULTIPART_COMPLETE).times(1).hold()) {
+        dir.on(request -> request.is(S3Request.Kind.PUT, "/part-")).times(1).hold()) {
       CompletableFuture<Void> job = Tasks.inBackground(() -> overwrite(rows, dir, mode));
       first.awaitHeld(1);
       assertThat(dir.filesNamed("_SUCCESS"))

@@ -59,6 +59,7 @@ class WriteTest {
                 rows.write()
                     .mode("append")
                     .option(Sparks.PUBLISH_KEY, publish)
+                    .option(Sparks.THROUGH_DRIVER_KEY, false)
                     .format(format)
                     .save(dir.location()));
 
