@@ -3,12 +3,20 @@ package io.tidemark.benchmark;
 import io.tidemark.it.fixtures.Minio;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.util.ArrayList;
 import java.util.List;
 
 /** The main class of bin/benchmark. docs/performance.md describes the method. */
 public final class Benchmark {
   private static final int WRONG_RESULT = 1;
   private static final int BAD_USAGE = 2;
+
+  /** At this delay the waiting outweighs the processor time, as it does on a real object store. */
+  private static final List<String> SLOW_STORE =
+      List.of(
+          "--delay-ms", "100",
+          "--contenders", "magic,iceberg-jdbc,limit,tidemark",
+          "--workloads", "small,flat,partitions,dynamic,overwrite,plan-partitions");
 
   private Benchmark() {}
 
@@ -24,10 +32,13 @@ public final class Benchmark {
     Options options;
     try {
       if (arguments.isEmpty()
-          || !List.of("compare", "rewrite", "growth").contains(arguments.get(0))) {
-        throw new IllegalArgumentException("Say compare, rewrite or growth.");
+          || !List.of("compare", "slow-store", "rewrite", "growth").contains(arguments.get(0))) {
+        throw new IllegalArgumentException("Say compare, slow-store, rewrite or growth.");
       }
-      options = Options.parse(arguments.subList(1, arguments.size()));
+      List<String> given =
+          new ArrayList<>(arguments.get(0).equals("slow-store") ? SLOW_STORE : List.of());
+      given.addAll(arguments.subList(1, arguments.size()));
+      options = Options.parse(given);
     } catch (IllegalArgumentException e) {
       System.err.print(e.getMessage() + "\n\n" + Options.USAGE);
       return BAD_USAGE;
@@ -40,7 +51,7 @@ public final class Benchmark {
       Rewrites.run(options);
     } else {
       System.setProperty("spark.master", "local[8]");
-      right = arguments.get(0).equals("compare") ? Comparison.run(options) : Growth.run(options);
+      right = arguments.get(0).equals("growth") ? Growth.run(options) : Comparison.run(options);
     }
     System.err.println("The results are in " + options.out());
     return right ? 0 : WRONG_RESULT;

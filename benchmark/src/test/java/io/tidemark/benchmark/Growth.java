@@ -7,6 +7,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntFunction;
+import java.util.stream.Stream;
 
 /** Measures each case at a tenth of its size and at its full size. */
 final class Growth {
@@ -56,6 +57,12 @@ final class Growth {
       case LARGE_FILES ->
           inChild(
               List.of(LargeFiles.HEAP), LargeFiles.class, options.delay().toMillis(), 1, size(10));
+      case COMMIT_WINDOW ->
+          Stream.of(Contender.TIDEMARK, Contender.MAGIC)
+              .filter(options.contenders()::contains)
+              .map(contender -> SmallFiles.window(contender, size(20_000), options.delay()))
+              .toList();
+      case BUSY_DRIVER -> inChild(ManyFiles.JVM, SmallFiles.class, size(2000));
       case MANY_FILES -> inChild(ManyFiles.JVM, ManyFiles.class, size(200), size(2000));
       case MILLION_FILES -> inChild(ManyFiles.JVM, ManyFiles.class, size(10_000));
     };

@@ -75,6 +75,7 @@ class MutationTest {
           Mutant.READ_FILES_MUST_REMAIN,
           Mutant.NO_OVERWRITE_SINCE_THE_READ,
           Mutant.RETIRED_JOB_MAY_BE_AN_OVERWRITE,
+          Mutant.RETIRED_OVERWRITE_BESIDE_UNREAD_FILES,
           Mutant.RETIRED_JOB_WAS_AN_OPEN_OVERWRITE,
           Mutant.LATE_LOCAL_MARKER_NAMES_WHAT_IS_THERE,
           Mutant.LOCAL_MARKER_TELLS_NO_MODE,
@@ -126,6 +127,8 @@ class MutationTest {
           Mutant.LOOK_AGAIN_FOR_THE_RECEIPT,
           Mutant.PAUSED_DRIVER_SHOWS_NOTHING,
           Mutant.ABORT_STOPS_THE_PUBLICATION,
+          Mutant.TASK_WAITS_FOR_THE_ROOTS_MARKER,
+          Mutant.OLD_ANSWER_IS_ASKED_AGAIN,
           Mutant.MARK_AGAIN_BEFORE_PUBLISHING);
 
   @Test

@@ -110,6 +110,7 @@ final class SnapshotRoutine {
   private final ListingOptions options;
   private final boolean needsRecords;
   private final List<Target> targets;
+  private final Environment.Step beforeListing;
   private final Coverage coverage;
   private final Stopwatch age;
   private final NavigableSet<String> bases = new TreeSet<>();
@@ -118,7 +119,9 @@ final class SnapshotRoutine {
   /** The latest listing of the selection, which may be that of an earlier try. */
   private @Nullable Listing listed;
 
-  SnapshotRoutine(Storage storage, Selection selection, List<Target> targets) {
+  SnapshotRoutine(
+      Storage storage, Selection selection, List<Target> targets, Environment.Step beforeListing) {
+    this.beforeListing = beforeListing;
     this.storage = storage;
     this.options = selection.options();
     this.needsRecords = selection.needsRecords();
@@ -228,6 +231,7 @@ final class SnapshotRoutine {
   }
 
   private Listing list() throws IOException {
+    beforeListing.run();
     checkTime();
     listed = null; // Frees the last listing's memory before the next is built.
     listed = new Lister(storage, options).list(targets);
