@@ -5,7 +5,9 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.function.IntFunction;
+import java.util.stream.Stream;
 
 /** Measures each case at a tenth of its size and at its full size. */
 final class Growth {
@@ -55,6 +57,12 @@ final class Growth {
       case LARGE_FILES ->
           inChild(
               List.of(LargeFiles.HEAP), LargeFiles.class, options.delay().toMillis(), 1, size(10));
+      case COMMIT_WINDOW ->
+          Stream.of(Contender.TIDEMARK, Contender.MAGIC)
+              .filter(options.contenders()::contains)
+              .map(contender -> SmallFiles.window(contender, size(20_000), options.delay()))
+              .toList();
+      case BUSY_DRIVER -> inChild(ManyFiles.JVM, SmallFiles.class, size(2000));
       case MANY_FILES -> inChild(ManyFiles.JVM, ManyFiles.class, size(200), size(2000));
       case MILLION_FILES -> inChild(ManyFiles.JVM, ManyFiles.class, size(10_000));
     };
@@ -115,6 +123,8 @@ final class Growth {
   private List<Figure> manyCommits(int commits) {
     LargeTables.Plans plans = tables().planAfterCommits(commits);
     String size = commits + " commits";
+    Map.of("cold", plans.cold(), "cached", plans.cached(), "plain", plans.plain())
+        .forEach((kind, runs) -> runs.saveTrace(options.out(), kind + ".commits-" + commits));
 
     return List.of(
         Figure.of(

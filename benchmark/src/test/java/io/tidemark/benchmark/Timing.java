@@ -39,7 +39,10 @@ record Timing(long millis, RequestLog requests) {
             .filter(
                 request ->
                     request.keys().stream()
-                        .anyMatch(key -> key.endsWith(".parquet") && !key.contains("/_")))
+                        .anyMatch(
+                            key ->
+                                (key.endsWith(".parquet") || key.endsWith(".txt"))
+                                    && !key.contains("/_")))
             .mapToLong(S3Request::arrivalNanos)
             .summaryStatistics();
     return times.getCount() == 0 ? 0 : (times.getMax() - times.getMin()) / 1_000_000;

@@ -69,7 +69,7 @@ public final class Maintenance {
       tidyArchives(inventory, report);
       carryOut(new VacuumPlanner(inventory, kept).plan(Set.copyOf(trees)), report);
     }
-    return report.finish();
+    return isDryRun ? report.finish() : report.finishVacuum();
   }
 
   private void tidyArchives(Inventory inventory, Report report) throws IOException {
@@ -93,7 +93,7 @@ public final class Maintenance {
     for (List<String> trees : byStore(directories)) {
       carryOut(new VacuumPlanner(inventories.ofTrees(trees)).planReplaced(), report);
     }
-    return report.finish();
+    return isDryRun ? report.finish() : report.finishVacuum();
   }
 
   private Collection<List<String>> byStore(Collection<String> directories) throws IOException {

@@ -163,7 +163,7 @@ public final class ClaimedKey {
     ResolvedSnapshot snapshot =
         Rivals.withTheKey(storage, spec, ids)
             .snapshotWithoutRivals(
-                lookup.transactionsOf(others),
+                () -> lookup.transactionsOf(others).snapshot(storage),
                 each -> requireFree(historyWith(lookup.outcomes(others, each))));
     return lookup.outcomes(others, snapshot);
   }

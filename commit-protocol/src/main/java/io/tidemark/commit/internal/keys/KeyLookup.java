@@ -3,6 +3,7 @@ package io.tidemark.commit.internal.keys;
 import static java.util.stream.Collectors.toSet;
 
 import io.tidemark.commit.internal.CannotCommit;
+import io.tidemark.core.internal.Activity;
 import io.tidemark.core.internal.KeyClaim;
 import io.tidemark.core.internal.Lifetimes;
 import io.tidemark.core.internal.Locations;
@@ -99,8 +100,9 @@ public final class KeyLookup {
     return look().history();
   }
 
-  /** Logs that a write is skipped, and enters it in the history. It never fails. */
+  /** Logs and counts a skipped write, and enters it in the history. It never fails. */
   public void noteDuplicate(KeyClaim holder, String id, WriteMode mode, CommitInfo write) {
+    Activity.DUPLICATES.add(1);
     LOG.warn(
         "Nothing was written to {}: transaction {} has committed the key '{}'{}.",
         Text.printable(Locations.child(root, key.dir())),

@@ -19,6 +19,7 @@ import io.tidemark.spark.internal.SparkSettings;
 import io.tidemark.spark.internal.shim.RunningStream;
 import io.tidemark.spark.internal.shim.SparkMajorShim;
 import io.tidemark.spark.internal.shim.SparkShim;
+import io.tidemark.spark.internal.ui.WriteOutcome;
 import io.tidemark.vacuum.internal.UnfinishedCommits;
 import io.tidemark.vacuum.internal.takeover.LeftoverDirectories;
 import java.io.IOException;
@@ -129,10 +130,12 @@ public final class IdempotentWrite {
 
   private boolean isDuplicate(Optional<KeyClaim> holder, boolean isOverwrite) throws IOException {
     if (holder.isPresent()) {
+      String holderId = holder.get().id();
       WriteMode mode = isOverwrite ? WriteMode.OVERWRITE : WriteMode.APPEND;
       keys.noteDuplicate(
           holder.get(), storage.newId(), mode, CommitInfoSettings.commitInfo(conf, "", output));
-      SharedKeys.noteUse(conf, output, key, holder.get().id());
+      SharedKeys.noteUse(conf, output, key, holderId);
+      new WriteOutcome(holderId, WriteOutcome.State.SKIPPED, output, 0, 0).showIn(session);
       if (isOverwrite) {
         UnfinishedCommits.finishAllIn(storage, output);
       }
