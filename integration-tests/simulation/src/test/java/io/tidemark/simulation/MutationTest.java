@@ -41,9 +41,13 @@ class MutationTest {
           Mutant.LOCAL_MARKER_IS_A_WITNESS,
           Mutant.PARTITION_ASKS_FOR_THE_WITNESS,
           Mutant.SNAPSHOT_AGAIN,
+          Mutant.MARKERS_WAIT_FOR_THE_ARCHIVE,
           Mutant.NEVER_REPLACE_ITS_OWN,
           Mutant.ONE_JOBS_LOSERS_MAKE_ALL_LISTED,
           Mutant.LIST_AGAIN_IF_A_RECORD_WENT,
+          Mutant.OPEN_ONLY_AT_ITS_ROOT,
+          Mutant.EARLIER_LISTING_IS_RECENT,
+          Mutant.PROVEN_LISTING_HOLDS_THE_RECORDS,
           Mutant.SUMMARY_BY_NAME_AND_TIME,
           Mutant.COPIES_RETIRE_APART,
           Mutant.RETIRED_DURING_THE_LISTING,
@@ -72,6 +76,7 @@ class MutationTest {
           Mutant.READ_FILES_MUST_REMAIN,
           Mutant.NO_OVERWRITE_SINCE_THE_READ,
           Mutant.RETIRED_JOB_MAY_BE_AN_OVERWRITE,
+          Mutant.RETIRED_OVERWRITE_BESIDE_UNREAD_FILES,
           Mutant.RETIRED_JOB_WAS_AN_OPEN_OVERWRITE,
           Mutant.LATE_LOCAL_MARKER_NAMES_WHAT_IS_THERE,
           Mutant.LOCAL_MARKER_TELLS_NO_MODE,
@@ -123,6 +128,8 @@ class MutationTest {
           Mutant.LOOK_AGAIN_FOR_THE_RECEIPT,
           Mutant.PAUSED_DRIVER_SHOWS_NOTHING,
           Mutant.ABORT_STOPS_THE_PUBLICATION,
+          Mutant.TASK_WAITS_FOR_THE_ROOTS_MARKER,
+          Mutant.OLD_ANSWER_IS_ASKED_AGAIN,
           Mutant.MARK_AGAIN_BEFORE_PUBLISHING);
 
   @Test

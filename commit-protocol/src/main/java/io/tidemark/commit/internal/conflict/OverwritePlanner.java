@@ -1,5 +1,7 @@
 package io.tidemark.commit.internal.conflict;
 
+import static java.util.Objects.requireNonNull;
+
 import io.tidemark.commit.internal.CannotCommit;
 import io.tidemark.commit.internal.TransactionSpec;
 import io.tidemark.commit.internal.task.WrittenFiles;
@@ -8,6 +10,7 @@ import io.tidemark.core.internal.Decision;
 import io.tidemark.core.internal.LazyList;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.concurrent.Environment;
 import io.tidemark.core.internal.marker.CommitRecord;
 import io.tidemark.core.internal.marker.FileNames;
 import io.tidemark.core.internal.marker.RemovedFile;
@@ -27,9 +30,9 @@ import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 
 /**
@@ -49,6 +52,7 @@ public final class OverwritePlanner {
   private final WrittenFiles written;
   private final OverwriteScope scope;
   private final RemovalMarkers removalMarkers;
+  private volatile boolean hasTableAbove;
 
   public OverwritePlanner(
       Storage storage,
@@ -65,17 +69,24 @@ public final class OverwritePlanner {
     this.removalMarkers = new RemovalMarkers(storage, spec, scope);
   }
 
-  /** Aborts the rivals, and marks each directory that loses a file. */
-  public OverwritePlan plan() throws IOException {
+  /**
+   * Aborts the rivals, and marks each directory that loses a file.
+   *
+   * @param awaitMarkers returns once each directory that gains a file is marked. The directories
+   *     are listed only then, or two overwrites could each miss the other.
+   * @param beforeAborting throws if the job is refused anyway, so that no rival is aborted for it
+   */
+  public OverwritePlan plan(Environment.Step awaitMarkers, Environment.Step beforeAborting)
+      throws IOException {
     Rivals rivals = Rivals.in(storage, spec, scope);
     while (true) {
-      ResolvedSnapshot snapshot =
-          rivals.snapshotWithoutRivals(scope.selection(), this::filesToRemove);
+      ResolvedSnapshot snapshot = snapshotWhileProbing(rivals, awaitMarkers, beforeAborting);
       Map<String, List<FileInfo>> files = filesToRemove(snapshot);
       List<ListedDirectory> listed =
           snapshot.listing().directories().stream()
               .filter(each -> scope.contains(each.location()))
               .toList();
+      requireNotAborted(snapshot);
       requireRevertible(snapshot);
       requireRestorable(snapshot);
       requireOwnFilesHidden(snapshot);
@@ -89,6 +100,26 @@ public final class OverwritePlanner {
             snapshot, listed, removed, EarlierOverwrites.in(storage, spec, scope, snapshot, files));
       }
     }
+  }
+
+  /** The look for other systems' tables needs nothing from the snapshot, so it costs no wait. */
+  private ResolvedSnapshot snapshotWhileProbing(
+      Rivals rivals, Environment.Step awaitMarkers, Environment.Step beforeAborting)
+      throws IOException {
+    Rivals.Check mayCommit =
+        withRivals -> {
+          beforeAborting.run();
+          filesToRemove(withRivals);
+        };
+    Environment.Task<ResolvedSnapshot> take =
+        () -> scope.selection().snapshot(storage, awaitMarkers);
+    AtomicReference<ResolvedSnapshot> snapshot = new AtomicReference<>();
+    List<Environment.Step> both =
+        List.of(
+            () -> snapshot.set(rivals.snapshotWithoutRivals(take, mayCommit)),
+            () -> hasTableAbove = OtherLogs.tableAbove(scope.tops(), storage).isPresent());
+    storage.parallel().forEach(both, Environment.Step::run);
+    return requireNonNull(snapshot.get());
   }
 
   private Map<String, List<FileInfo>> filesToRemove(ResolvedSnapshot snapshot) throws CannotCommit {
@@ -121,10 +152,21 @@ public final class OverwritePlanner {
             ? List.of()
             : written.locationsWhere(file -> snapshot.listing().file(file) == null),
         leftovers,
+        listed.stream()
+            .flatMap(each -> Stream.ofNullable(each.hiddenFiles().get(FileNames.SUCCESS)))
+            .toList(),
         isSwap ? heldFlags(listed) : List.of(),
         isSwap || operation instanceof Operation.Truncate ? List.of() : emptyDirectories(listed),
         earlier,
         history);
+  }
+
+  /** If a rival has aborted this transaction and committed, the listed flags are that rival's. */
+  private void requireNotAborted(ResolvedSnapshot snapshot) throws CannotCommit {
+    Optional<Decision> abort = snapshot.decision(spec.id(), spec.root());
+    if (abort.isPresent() && !abort.get().record().isCommitted()) {
+      throw new CannotCommit(abort.get().record().reason());
+    }
   }
 
   /**
@@ -141,13 +183,13 @@ public final class OverwritePlanner {
     RevertHistory history = new RevertHistory(snapshot);
     Optional<Decision> undo = history.of(target);
     if (undo.isPresent()) {
-      throw new CannotCommit(
+      throw new CannotCommit.Conflict(
           undo.get().record().commitInfo().describe(undo.get().key().id())
               + " undid its target after this job had read the table");
     }
     Optional<Decision> later = history.supersederOf(target);
     if (later.isPresent()) {
-      throw new CannotCommit(RevertHistory.overwrittenBy(later.get()));
+      throw new CannotCommit.Conflict(RevertHistory.overwrittenBy(later.get()));
     }
   }
 
@@ -163,7 +205,7 @@ public final class OverwritePlanner {
         if (record.mode() == WriteMode.OVERWRITE
             && !record.commitInfo().isUpkeep()
             && !swap.base().knowsOutcomeOf(commit.key().id())) {
-          throw new CannotCommit(
+          throw new CannotCommit.Conflict(
               record.commitInfo().describe(commit.key().id())
                   + " committed after this job had read the table");
         }
@@ -201,6 +243,10 @@ public final class OverwritePlanner {
         }
       }
     }
+    if (!hasTableAbove) {
+      return;
+    }
+    // Such a table matters only where files would be removed.
     Optional<OtherLogs.Table> above =
         OtherLogs.tableAbove(
             scope.tops().stream().filter(top -> !snapshot.filesAt(top).isEmpty()).toList(),
@@ -272,28 +318,27 @@ public final class OverwritePlanner {
   }
 
   /**
-   * The flags that spoke for the old data. The output's own is written anew, if the job writes
-   * flags.
+   * The flags that spoke for the old data, under the name that they have by the commit. The
+   * output's own is written anew, if the job writes flags.
    */
   private List<String> oldFlags(List<ListedDirectory> listed) {
+    return withFlags(listed)
+        .filter(directory -> !directory.equals(spec.output()) || !settings.successMarker())
+        .map(directory -> Locations.child(directory, FileNames.HELD_SUCCESS))
+        .toList();
+  }
+
+  private static Stream<String> withFlags(List<ListedDirectory> listed) {
     return listed.stream()
         .filter(
-            directory -> !directory.location().equals(spec.output()) || !settings.successMarker())
-        .flatMap(
             directory ->
-                Stream.of(FileNames.SUCCESS, FileNames.HELD_SUCCESS)
-                    .map(name -> directory.hiddenFiles().get(name)))
-        .filter(Objects::nonNull)
-        .map(FileInfo::location)
-        .toList();
+                directory.hiddenFiles().containsKey(FileNames.SUCCESS)
+                    || directory.hiddenFiles().containsKey(FileNames.HELD_SUCCESS))
+        .map(ListedDirectory::location);
   }
 
   /** Without the output, whose flag every commit settles anyway. */
   private List<String> heldFlags(List<ListedDirectory> listed) {
-    return listed.stream()
-        .filter(directory -> directory.hiddenFiles().containsKey(FileNames.HELD_SUCCESS))
-        .map(ListedDirectory::location)
-        .filter(directory -> !directory.equals(spec.output()))
-        .toList();
+    return withFlags(listed).filter(directory -> !directory.equals(spec.output())).toList();
   }
 }

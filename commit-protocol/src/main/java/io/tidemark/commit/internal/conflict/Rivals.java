@@ -6,11 +6,11 @@ import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.Lifetimes;
 import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.Text;
+import io.tidemark.core.internal.concurrent.Environment;
 import io.tidemark.core.internal.concurrent.Stopwatch;
 import io.tidemark.core.internal.marker.CommitInfo;
 import io.tidemark.core.internal.marker.StartedMarker;
 import io.tidemark.read.internal.snapshot.ResolvedSnapshot;
-import io.tidemark.read.internal.snapshot.Selection;
 import io.tidemark.read.internal.transaction.ListedTransaction;
 import io.tidemark.vacuum.internal.transaction.Aborter;
 import io.tidemark.vacuum.internal.transaction.AssessedTransaction;
@@ -112,12 +112,12 @@ public final class Rivals {
    * rival may commit between the snapshot and the abort, and its files must then be replaced too
    * ({@code WriterRulesTest#snapshotAgain}).
    */
-  public ResolvedSnapshot snapshotWithoutRivals(Selection selection, Check check)
-      throws IOException {
+  public ResolvedSnapshot snapshotWithoutRivals(
+      Environment.Task<ResolvedSnapshot> take, Check check) throws IOException {
     Stopwatch spent = storage.stopwatch();
     boolean hasWaited = false;
     while (!spent.hasReached(Lifetimes.SNAPSHOT)) {
-      ResolvedSnapshot snapshot = selection.snapshot(storage);
+      ResolvedSnapshot snapshot = take.run();
       List<Rival> rivals = find(snapshot);
       if (rivals.isEmpty()) {
         return snapshot;
@@ -133,7 +133,7 @@ public final class Rivals {
         storage.parallel().forEach(rivals, rival -> abort(rival, snapshot));
       }
     }
-    throw new CannotCommit(kind + " began each time that it looked");
+    throw new CannotCommit.Conflict(kind + " began each time that it looked");
   }
 
   private List<Rival> find(ResolvedSnapshot snapshot) throws IOException {
@@ -195,11 +195,11 @@ public final class Rivals {
           && !rival.commitInfo().isUpkeep()
           && !spec.commitInfo().retriesUndo(rival.commitInfo())
           && rival.silentMs() < Lifetimes.DEAD_JOB.toMillis()) {
-        throw new CannotCommit(
+        throw new CannotCommit.Conflict(
             "it gave way to " + other + "; wait until that ends, or abort it if it has crashed");
       }
       if (rival.ifAborted() == Aborter.Outcome.RUNNING) {
-        throw new CannotCommit(
+        throw new CannotCommit.Conflict(
             other
                 + ", is open, and that job or this one has no atomic put-if-absent, so aborting it is not safe; wait until it ends, or has been silent for an hour");
       }

@@ -152,7 +152,8 @@ public final class ClaimedKey {
    */
   public boolean awaitOtherHolder() throws IOException {
     Optional<KeyClaim> holder = metHolder.isPresent() ? metHolder : lookup.awaitHolder();
-    holder.ifPresent(lookup::logDuplicate);
+    holder.ifPresent(
+        found -> lookup.noteDuplicate(found, spec.id(), spec.mode(), spec.commitInfo()));
     return holder.isPresent();
   }
 
@@ -162,7 +163,7 @@ public final class ClaimedKey {
     ResolvedSnapshot snapshot =
         Rivals.withTheKey(storage, spec, ids)
             .snapshotWithoutRivals(
-                lookup.transactionsOf(others),
+                () -> lookup.transactionsOf(others).snapshot(storage),
                 each -> requireFree(historyWith(lookup.outcomes(others, each))));
     return lookup.outcomes(others, snapshot);
   }

@@ -3,6 +3,7 @@ package io.tidemark.read.internal.snapshot;
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.concurrent.Environment;
 import io.tidemark.read.internal.listing.Glob;
 import io.tidemark.read.internal.listing.Lister;
 import io.tidemark.read.internal.listing.Listing;
@@ -33,7 +34,7 @@ public final class Selection {
   private final List<Target> targets = new ArrayList<>();
   private final Set<String> filesOrDirectories = new LinkedHashSet<>();
   private Predicate<String> hiddenNames = Locations::isHiddenName;
-  private Predicate<String> ids = id -> true;
+  private Predicate<String> ids = ListingOptions.ALL_IDS;
   private boolean followsLinks = true;
   private boolean needsRecords;
 
@@ -127,12 +128,22 @@ public final class Selection {
   }
 
   public ResolvedSnapshot snapshot(Storage storage) throws IOException {
+    return snapshot(storage, () -> {});
+  }
+
+  /**
+   * Runs {@code beforeListing} before each listing of the directories. The first read of the
+   * markers does not wait for it.
+   */
+  public ResolvedSnapshot snapshot(Storage storage, Environment.Step beforeListing)
+      throws IOException {
     if (targets.isEmpty() && filesOrDirectories.size() == 1) {
       // Most single paths are directories, and finding that out first would cost two requests.
       String path = filesOrDirectories.iterator().next();
       if (Locations.name(path).indexOf('.') < 0) {
         List<Target> directory = List.of(new Target.Directory(path, false));
-        ResolvedSnapshot snapshot = new SnapshotRoutine(storage, this, directory).run();
+        ResolvedSnapshot snapshot =
+            new SnapshotRoutine(storage, this, directory, beforeListing).run();
         if (!snapshot.matches(path).isEmpty()) {
           return snapshot;
         }
@@ -140,7 +151,7 @@ public final class Selection {
     }
     List<Target> all = new ArrayList<>(targets);
     all.addAll(storage.parallel().map(filesOrDirectories, path -> resolve(storage, path)));
-    return new SnapshotRoutine(storage, this, all).run();
+    return new SnapshotRoutine(storage, this, all, beforeListing).run();
   }
 
   /** Lists the known directories once, and obeys no marker. */

@@ -1,6 +1,8 @@
 package io.tidemark.spark.internal.sql;
 
+import io.tidemark.core.internal.Locations;
 import io.tidemark.spark.internal.sql.syntax.Syntax;
+import io.tidemark.spark.internal.ui.PlanMetric;
 import io.tidemark.table.TransactionStatus;
 import java.io.IOException;
 import java.sql.Timestamp;
@@ -11,11 +13,12 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.plans.logical.DescribeColumn;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.jspecify.annotations.Nullable;
 
-/** DESCRIBE HISTORY, which lists the transactions that still have markers. */
+/** DESCRIBE HISTORY, which lists the transactions that have markers or are archived. */
 record HistoryStatement(String keywords) implements Statement {
   static final String LIMIT = "limit";
   private static final String TABLE = "history";
@@ -36,7 +39,8 @@ record HistoryStatement(String keywords) implements Statement {
   @Override
   public String columns() {
     return "transaction STRING, time TIMESTAMP_LTZ, state STRING, operation STRING, user STRING, application STRING, key STRING,"
-        + " rows BIGINT, files_added BIGINT, files_removed BIGINT, bytes_added BIGINT, user_metadata STRING";
+        + " rows BIGINT, files_added BIGINT, files_removed BIGINT, bytes_added BIGINT, user_metadata STRING,"
+        + " table STRING, archived BOOLEAN";
   }
 
   /**
@@ -52,6 +56,11 @@ record HistoryStatement(String keywords) implements Statement {
   }
 
   @Override
+  public List<PlanMetric> metrics(List<Attribute> columns, List<String> arguments) {
+    return List.of(PlanMetric.ofRows("transactions"));
+  }
+
+  @Override
   public List<Row> run(StatementArguments arguments) throws IOException {
     SqlTarget target = arguments.target();
     double limit = arguments.has(LIMIT) ? arguments.number(LIMIT, "a limit") : Long.MAX_VALUE;
@@ -60,7 +69,7 @@ record HistoryStatement(String keywords) implements Statement {
     }
     return target.isUnwritten()
         ? List.of()
-        : target.files().history().stream().limit((long) limit).map(HistoryStatement::row).toList();
+        : target.files().history((long) limit).stream().map(HistoryStatement::row).toList();
   }
 
   private static Row row(TransactionStatus transaction) {
@@ -76,7 +85,9 @@ record HistoryStatement(String keywords) implements Statement {
         transaction.isAddedKnown() ? transaction.added().files() : null,
         transaction.replacedFiles(),
         transaction.isAddedKnown() ? transaction.added().bytes() : null,
-        orNull(transaction.userMetadata()));
+        orNull(transaction.userMetadata()),
+        Locations.forPeople(transaction.root()),
+        transaction.isArchived());
   }
 
   private static @Nullable String orNull(String text) {

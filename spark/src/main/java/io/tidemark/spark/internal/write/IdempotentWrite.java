@@ -9,6 +9,7 @@ import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.Text;
 import io.tidemark.core.internal.concurrent.Environment;
 import io.tidemark.core.internal.marker.IdempotencyKey;
+import io.tidemark.core.internal.marker.WriteMode;
 import io.tidemark.core.internal.settings.CommitInfoSettings;
 import io.tidemark.core.internal.settings.Setting;
 import io.tidemark.core.internal.settings.SettingKeys;
@@ -18,6 +19,7 @@ import io.tidemark.spark.internal.SparkSettings;
 import io.tidemark.spark.internal.shim.RunningStream;
 import io.tidemark.spark.internal.shim.SparkMajorShim;
 import io.tidemark.spark.internal.shim.SparkShim;
+import io.tidemark.spark.internal.ui.WriteOutcome;
 import io.tidemark.vacuum.internal.UnfinishedCommits;
 import io.tidemark.vacuum.internal.takeover.LeftoverDirectories;
 import java.io.IOException;
@@ -126,15 +128,18 @@ public final class IdempotentWrite {
                     || SparkMajorShim.hasCondition(each, "PATH_ALREADY_EXISTS"));
   }
 
-  private boolean isDuplicate(Optional<KeyClaim> holder, boolean isOverwrite) {
-    holder.ifPresent(
-        found -> {
-          keys.logDuplicate(found);
-          SharedKeys.noteUse(conf, output, key, found.id());
-          if (isOverwrite) {
-            UnfinishedCommits.finishAllIn(storage, output);
-          }
-        });
+  private boolean isDuplicate(Optional<KeyClaim> holder, boolean isOverwrite) throws IOException {
+    if (holder.isPresent()) {
+      String holderId = holder.get().id();
+      WriteMode mode = isOverwrite ? WriteMode.OVERWRITE : WriteMode.APPEND;
+      keys.noteDuplicate(
+          holder.get(), storage.newId(), mode, CommitInfoSettings.commitInfo(conf, "", output));
+      SharedKeys.noteUse(conf, output, key, holderId);
+      new WriteOutcome(holderId, WriteOutcome.State.SKIPPED, output, 0, 0).showIn(session);
+      if (isOverwrite) {
+        UnfinishedCommits.finishAllIn(storage, output);
+      }
+    }
     return holder.isPresent();
   }
 }
