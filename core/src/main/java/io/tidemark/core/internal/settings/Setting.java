@@ -60,7 +60,7 @@ public final class Setting<T> {
   public static final Setting<Boolean> SMALL_FILES_THROUGH_DRIVER =
       row("tidemark.small-files-through-driver", "true", SettingValues::flag, WRITER);
   public static final Setting<Duration> RETAIN_HISTORY =
-      row("tidemark.retain-history", "1h", SettingValues::history, WRITER);
+      row("tidemark.retain-history", "30d", SettingValues::history, WRITER);
   public static final Setting<Boolean> CONFLICT_CHECK =
       row("tidemark.conflict-check", "true", SettingValues::flag, WRITER);
   public static final Setting<Boolean> SCHEMA_CHECK =

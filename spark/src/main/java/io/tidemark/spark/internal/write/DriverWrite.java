@@ -84,7 +84,7 @@ final class DriverWrite {
     if (!attemptsMayBeLost) {
       written.noteNoOtherAttempts();
     }
-    job.commit(written, attemptsMayBeLost);
+    SparkJobs.commit(job, written, attemptsMayBeLost);
     releaseBudget();
     SharedKeys.noteUse(conf, job.spec().output(), job.spec().commitInfo().key(), job.spec().id());
   }
