@@ -49,6 +49,8 @@ class ExamplesTest {
   private static void runPages(Distribution spark, String master) throws IOException {
     Map<String, String> settings = spark.settings();
     settings.remove(Sparks.EXTENSIONS_KEY);
+    settings.remove("spark.ui.enabled"); // A recipe reads the driver's metrics from the UI.
+    settings.put("spark.ui.port", "0");
     settings.put("spark.master", master);
     settings.put("spark.databricks.delta.snapshotPartitions", "1");
     List<String> arguments = new ArrayList<>();
