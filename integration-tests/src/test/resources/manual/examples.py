@@ -29,6 +29,9 @@ BLOCK = re.compile(r"^(<!-- Not run[^\n]*\n)?```(\w*)\n(.*?)^```$", re.MULTILINE
 # What the pages show in place of the reader's working directory.
 SHOWN_DIRECTORY = "/home/me/demo"
 
+# For the JVMs that live only a second: the command's, and the one that launches Spark.
+QUICK_START = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+
 # What differs from run to run, and the padding that follows from it.
 VARYING = {
     r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}": "<uuid>",
@@ -111,6 +114,7 @@ def install(wheel: str, archive: str, settings: list[str]) -> None:
     programs = [command, Path(sys.executable).parent, Path(os.environ["SPARK_HOME"], "bin")]
     os.environ["PATH"] = os.pathsep.join([*map(str, programs), os.environ["PATH"]])
     os.environ.update(PYTHONPATH=str(site), SPARK_CONF_DIR=str(conf))
+    os.environ.update(TIDEMARK_OPTS=QUICK_START, SPARK_LAUNCHER_OPTS=QUICK_START)
 
 
 def start_afresh() -> None:

@@ -52,6 +52,9 @@ class ExamplesTest {
     settings.remove("spark.ui.enabled"); // A recipe reads the driver's metrics from the UI.
     settings.put("spark.ui.port", "0");
     settings.put("spark.master", master);
+    // Without this room, the JVM would collect its whole heap again and again as it loads classes.
+    settings.merge(
+        "spark.driver.extraJavaOptions", " -XX:MetaspaceSize=512m -Xms1g", String::concat);
     settings.put("spark.databricks.delta.snapshotPartitions", "1");
     List<String> arguments = new ArrayList<>();
     Stream.of(SCRIPT, Programs.wheel(), Programs.archive())
