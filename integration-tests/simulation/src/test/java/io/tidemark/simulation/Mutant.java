@@ -61,6 +61,7 @@ enum Mutant {
       "P2", "ListingMemory", "!earlier.age().hasReached(Lifetimes.SNAPSHOT) &&", ""),
   PROVEN_LISTING_HOLDS_THE_RECORDS(
       "P2", "SnapshotRoutine", "&& reads.knowsOnlyFrom(before, localsSuffice)", ""),
+  PROVEN_LISTING_HAS_NO_OPEN_OVERWRITE("P2", "SnapshotRoutine", "&& !reads.hasOpenOverwrite()", ""),
   SECOND_LISTING_MUST_MATCH("P2", "SnapshotRoutine", "&& listing.hasSameNames(whole)", ""),
   RANGE_KEEPS_ONLY_WHOLE_DIRECTORIES(
       "P2",

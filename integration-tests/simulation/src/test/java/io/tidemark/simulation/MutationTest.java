@@ -48,6 +48,7 @@ class MutationTest {
           Mutant.OPEN_ONLY_AT_ITS_ROOT,
           Mutant.EARLIER_LISTING_IS_RECENT,
           Mutant.PROVEN_LISTING_HOLDS_THE_RECORDS,
+          Mutant.PROVEN_LISTING_HAS_NO_OPEN_OVERWRITE,
           Mutant.SUMMARY_BY_NAME_AND_TIME,
           Mutant.COPIES_RETIRE_APART,
           Mutant.RETIRED_DURING_THE_LISTING,

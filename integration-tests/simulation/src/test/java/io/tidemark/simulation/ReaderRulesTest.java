@@ -136,6 +136,16 @@ class ReaderRulesTest {
     assertThat(reader.read(ONE_LEVEL, "t/p=1")).hasSize(2);
   }
 
+  @Test
+  void provenListingHasNoOpenOverwrite() throws IOException {
+    ScriptedJob job = stage.overwriting("n", "t", "t");
+    Actor reader = readerThatHasListed("t");
+    stage.put("t/old1");
+    reader.during(LIST, "t", 1, "_.*", job::commit);
+
+    assertThat(reader.read(ONE_LEVEL, "t")).containsExactly("t/n");
+  }
+
   /** Listings are remembered only on an object store. */
   private Actor readerThatHasListed(String directory) throws IOException {
     stage.store.flatListing(true);

@@ -70,6 +70,7 @@ class Spark35Test {
       strings = {
         "write.WriteTest write.TableWriteTest write.PublishAtCommitTest write.DefaultPublishingTest write.ConcurrentWriteTest write.SuccessFlagTest write.MissingFilesTest read.PathReadTest read.TableReadTest read.StreamTest read.RerunTest",
         "tables.ReplaceTableTest tables.ReadThenOverwriteTest tables.OptimizeTest once.KeysTest once.SinkTest once.HistoryTest sql.VacuumStatementTest edits.EverydayEditsTest",
+        "readers.JoinedRowGroupsTest",
         "dropin.DropInTest"
       })
   void theSparkTests(String names) throws IOException {

@@ -177,8 +177,13 @@ final class SnapshotRoutine {
       reads.read(before, localsSuffice);
     }
     // A record that lies elsewhere may be younger than the listing, which then lacks some of its
-    // files (ReaderRulesTest#provenListingHoldsTheRecords).
-    if (isProven && coversTheListing(watch) && reads.knowsOnlyFrom(before, localsSuffice)) {
+    // files (ReaderRulesTest#provenListingHoldsTheRecords). An open overwrite may have committed
+    // during the listing, and deleted a file that another tool added after the earlier one. Neither
+    // listing would show that file (ReaderRulesTest#provenListingHasNoOpenOverwrite).
+    if (isProven
+        && coversTheListing(watch)
+        && reads.knowsOnlyFrom(before, localsSuffice)
+        && !reads.hasOpenOverwrite()) {
       return judge(watch, reads, requireNonNull(whole), new MarkerReads.Outcomes());
     }
 

@@ -46,7 +46,7 @@ final class JoinedBounds {
             new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), BoundaryOrder.UNORDERED);
     for (JoinedColumn.Chunk chunk : chunks) {
       ColumnIndex own = chunk.bounds();
-      if (own == null || own.getNull_pagesSize() != chunk.pages().getPage_locationsSize()) {
+      if (own == null || own.getNull_pagesSize() != chunk.pages().size()) {
         return null;
       }
       all.getNull_pages().addAll(own.getNull_pages());

@@ -1,6 +1,5 @@
 package io.tidemark.spark.internal.rewrite.parquet;
 
-import io.tidemark.spark.internal.rewrite.UnreadableFileException;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.EOFException;
@@ -8,6 +7,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import org.apache.parquet.bytes.BytesInput;
 import org.apache.parquet.bytes.BytesUtils;
 import org.apache.parquet.column.ColumnDescriptor;
@@ -36,46 +36,99 @@ import org.jspecify.annotations.Nullable;
  */
 final class JoinedColumn {
   /** A column of one row group, read into memory. */
-  @SuppressWarnings("ArrayRecordComponent")
   record Chunk(
       ParquetInput file,
       ColumnChunk stored,
       long rows,
-      byte[] bytes,
-      OffsetIndex pages,
+      @Nullable Page dictionary,
+      List<Page> pages,
+      List<PageLocation> locations,
       @Nullable ColumnIndex bounds) {
 
-    static Chunk read(ParquetInput file, RowGroup group, int index) throws IOException {
+    /**
+     * Takes the pages as a scan does, one after another. Empty unless the footer and the page index
+     * agree with them: a scan of the file may never notice that, but a join would move values to
+     * other rows.
+     */
+    static Optional<Chunk> read(
+        ParquetInput file, RowGroup group, int index, ColumnDescriptor column) throws IOException {
       ColumnChunk stored = group.getColumns().get(index);
+      long start = ParquetInput.startOf(stored);
       int size = Math.toIntExact(stored.getMeta_data().getTotal_compressed_size());
-      ByteArrayOutputStream bytes = new ByteArrayOutputStream(size);
-      file.bytes().copy(ParquetInput.startOf(stored), size, bytes);
-      byte[] pages =
+      ByteArrayInputStream in = fetch(file, start, size);
+      byte[] offsets =
           file.bytes().read(stored.getOffset_index_offset(), stored.getOffset_index_length());
+      List<PageLocation> locations =
+          Util.readOffsetIndex(new ByteArrayInputStream(offsets)).getPage_locations();
+      Page dictionary = null;
+      List<Page> pages = new ArrayList<>();
+      List<Long> starts = new ArrayList<>();
+      for (long values = 0; values < stored.getMeta_data().getNum_values(); ) {
+        long offset = start + size - in.available();
+        Page page = Page.read(in);
+        if (offset == start && page.header().getType() == PageType.DICTIONARY_PAGE) {
+          dictionary = page;
+        } else if (page.values() > 0) {
+          pages.add(page);
+          starts.add(offset);
+          values += page.values();
+        } else {
+          return Optional.empty();
+        }
+      }
       byte[] bounds =
           file.bytes().read(stored.getColumn_index_offset(), stored.getColumn_index_length());
-      return new Chunk(
-          file,
-          stored,
-          group.getNum_rows(),
-          bytes.toByteArray(),
-          Util.readOffsetIndex(new ByteArrayInputStream(pages)),
-          bounds.length == 0 ? null : Util.readColumnIndex(new ByteArrayInputStream(bounds)));
+      Chunk chunk =
+          new Chunk(
+              file,
+              stored,
+              group.getNum_rows(),
+              dictionary,
+              pages,
+              locations,
+              bounds.length == 0 ? null : Util.readColumnIndex(new ByteArrayInputStream(bounds)));
+      return starts.equals(locations.stream().map(PageLocation::getOffset).toList())
+              && chunk.hasTrueCounts(column.getMaxRepetitionLevel() > 0)
+          ? Optional.of(chunk)
+          : Optional.empty();
     }
 
-    Page pageAt(long offset) throws IOException {
-      int from = Math.toIntExact(offset - ParquetInput.startOf(stored));
-      ByteArrayInputStream in = new ByteArrayInputStream(bytes, from, bytes.length - from);
+    /** Reads no byte beyond the range, so that the next column needs no new request. */
+    private static ByteArrayInputStream fetch(ParquetInput file, long start, int size)
+        throws IOException {
+      ByteArrayOutputStream bytes = new ByteArrayOutputStream(size);
+      file.bytes().copy(start, size, bytes);
+      return new ByteArrayInputStream(bytes.toByteArray());
+    }
+
+    /** A row has one value or null in a column, or at least one if the column is repeated. */
+    private boolean hasTrueCounts(boolean isRepeated) {
+      long values = 0;
+      for (int i = 0; i < pages.size(); i++) {
+        long end = i + 1 < pages.size() ? locations.get(i + 1).getFirst_row_index() : rows;
+        long count = end - locations.get(i).getFirst_row_index();
+        int held = pages.get(i).values();
+        if (isRepeated ? count <= 0 || count > held : count != held) {
+          return false;
+        }
+        values += held;
+      }
+      return values == stored.getMeta_data().getNum_values()
+          && !locations.isEmpty()
+          && locations.get(0).getFirst_row_index() == 0;
+    }
+  }
+
+  @SuppressWarnings("ArrayRecordComponent")
+  record Page(PageHeader header, byte[] body) {
+    static Page read(ByteArrayInputStream in) throws IOException {
       PageHeader header = Util.readPageHeader(in);
       if (header.getCompressed_page_size() > in.available()) {
         throw new EOFException("a page is cut short");
       }
       return new Page(header, in.readNBytes(header.getCompressed_page_size()));
     }
-  }
 
-  @SuppressWarnings("ArrayRecordComponent")
-  private record Page(PageHeader header, byte[] body) {
     boolean isVersion2() {
       return header.getType() == PageType.DATA_PAGE_V2;
     }
@@ -89,10 +142,14 @@ final class JoinedColumn {
           : header.getData_page_header().getEncoding();
     }
 
+    /** Nulls count too. It is 0 for any page but a data page. */
     int values() {
-      return isVersion2()
-          ? header.getData_page_header_v2().getNum_values()
-          : header.getData_page_header().getNum_values();
+      if (isVersion2()) {
+        return header.getData_page_header_v2().getNum_values();
+      }
+      return header.getType() == PageType.DATA_PAGE
+          ? header.getData_page_header().getNum_values()
+          : 0;
     }
 
     /** How many bytes come before the compressed ones. */
@@ -170,8 +227,8 @@ final class JoinedColumn {
     List<int[]> newIds = new ArrayList<>();
     Page last = null;
     for (Chunk chunk : chunks) {
-      Page page = chunk.file().reading(() -> chunk.pageAt(ParquetInput.startOf(chunk.stored())));
-      if (page.header().getType() == PageType.DICTIONARY_PAGE) {
+      Page page = chunk.dictionary();
+      if (page != null) {
         int count = page.header().getDictionary_page_header().getNum_values();
         newIds.add(chunk.file().reading(() -> dictionary.add(unpack(page), count)));
         last = page;
@@ -183,27 +240,22 @@ final class JoinedColumn {
       last.header()
           .setDictionary_page_header(new DictionaryPageHeader(dictionary.size(), last.encoding()));
       joined.setDictionary_page_offset(output.getPos());
-      write(pack(last, dictionary.page()));
+      // For no bytes, Parquet's compressors write nothing, which is not valid Snappy or LZ4.
+      write(dictionary.size() == 0 ? last : pack(last, dictionary.page()));
     }
     return newIds;
   }
 
   private void writePages(Chunk chunk, int[] newIds, long rowsBefore) throws IOException {
-    long values = 0;
-    for (PageLocation stored : chunk.pages().getPage_locations()) {
-      Page page = chunk.file().reading(() -> translate(chunk.pageAt(stored.getOffset()), newIds));
+    for (int i = 0; i < chunk.pages().size(); i++) {
+      Page stored = chunk.pages().get(i);
+      Page page = chunk.file().reading(() -> translate(stored, newIds));
       long start = output.getPos();
       write(page);
-      locations.add(
-          new PageLocation(
-              start, (int) (output.getPos() - start), rowsBefore + stored.getFirst_row_index()));
-      values += page.values();
+      long firstRow = rowsBefore + chunk.locations().get(i).getFirst_row_index();
+      locations.add(new PageLocation(start, (int) (output.getPos() - start), firstRow));
+      joined.setNum_values(joined.getNum_values() + page.values());
     }
-    if (values != chunk.stored().getMeta_data().getNum_values()) {
-      throw new UnreadableFileException(
-          chunk.file().location(), new IOException("its page index does not name each page once"));
-    }
-    joined.setNum_values(joined.getNum_values() + values);
   }
 
   private Page translate(Page page, int[] newIds) throws IOException {
@@ -212,6 +264,9 @@ final class JoinedColumn {
     }
     byte[] stored = unpack(page);
     int levels = levelBytes(page, stored);
+    if (levels == stored.length) {
+      return page;
+    }
     ByteArrayOutputStream body = new ByteArrayOutputStream(stored.length);
     body.write(stored, 0, levels);
     dictionary.translate(

@@ -78,14 +78,11 @@ final class JoinedDictionary {
    * @param in the rest of the page: the width of an id in bits, and then runs of ids
    */
   void translate(ByteArrayInputStream in, int[] ids, ByteArrayOutputStream out) throws IOException {
-    if (in.available() == 0) {
-      return;
-    }
     int oldWidth = in.read();
     int width = BytesUtils.getWidthFromMaxInt(Math.max(1, size - 1));
     out.write(width);
     while (in.available() > 0) {
-      int header = BytesUtils.readUnsignedVarInt(in);
+      int header = readRunHeader(in);
       BytesUtils.writeUnsignedVarInt(header, out);
       if ((header & 1) == 0) {
         int id = BytesUtils.readIntLittleEndianPaddedOnBitWidth(in, oldWidth);
@@ -94,6 +91,19 @@ final class JoinedDictionary {
         repack(in, header >>> 1, oldWidth, ids, width, out);
       }
     }
+  }
+
+  /** Parquet's own routine for such a number never returns if the page ends within it. */
+  private static int readRunHeader(ByteArrayInputStream in) throws EOFException {
+    int header = 0;
+    for (int shift = 0; shift < Integer.SIZE && in.available() > 0; shift += 7) {
+      int next = in.read();
+      header |= (next & 0x7f) << shift;
+      if (next < 0x80) {
+        return header;
+      }
+    }
+    throw new EOFException("a page is cut short");
   }
 
   private static void repack(

@@ -4,6 +4,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
@@ -76,12 +77,12 @@ final class Joiner implements AutoCloseable {
 
   /** Writes what is held back. */
   void flush() throws IOException {
-    if (parts.size() == 1) {
-      try (ParquetInput file = parts.get(0).file()) {
-        output.copy(file, parts.get(0).group());
+    if (parts.size() < 2 || !join()) {
+      for (Part part : parts) {
+        try (ParquetInput file = part.file()) {
+          output.copy(file, part.group());
+        }
       }
-    } else if (!parts.isEmpty()) {
-      join();
     }
     parts.clear();
     bytes = 0;
@@ -92,7 +93,8 @@ final class Joiner implements AutoCloseable {
     codecs.release();
   }
 
-  private void join() throws IOException {
+  /** False, with nothing written, if a part turns out not to be as its footer describes it. */
+  private boolean join() throws IOException {
     // Each file is read from start to end, since a request for each column would be slow.
     List<List<JoinedColumn.Chunk>> byColumn = new ArrayList<>();
     columns.forEach(column -> byColumn.add(new ArrayList<>()));
@@ -101,9 +103,13 @@ final class Joiner implements AutoCloseable {
       try (ParquetInput file = part.file()) {
         for (int i = 0; i < columns.size(); i++) {
           int index = i;
-          byColumn
-              .get(i)
-              .add(file.reading(() -> JoinedColumn.Chunk.read(file, part.group(), index)));
+          Optional<JoinedColumn.Chunk> chunk =
+              file.reading(
+                  () -> JoinedColumn.Chunk.read(file, part.group(), index, columns.get(index)));
+          if (chunk.isEmpty()) {
+            return false;
+          }
+          byColumn.get(i).add(chunk.get());
         }
       }
       joined.setNum_rows(joined.getNum_rows() + part.group().getNum_rows());
@@ -120,6 +126,7 @@ final class Joiner implements AutoCloseable {
     long[] starts = joined.getColumns().stream().mapToLong(ParquetInput::startOf).toArray();
     output.add(
         joined, starts, FileBytes.ofTail(0, indexes.toByteArray()), CallableRaisingIOE::apply);
+    return true;
   }
 
   private boolean mayFollow(RowGroup earlier, RowGroup later) {

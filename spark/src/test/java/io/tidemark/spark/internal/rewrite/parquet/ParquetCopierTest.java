@@ -11,6 +11,7 @@ import io.tidemark.spark.internal.lineage.Lineage;
 import io.tidemark.spark.internal.lineage.ParquetLineage;
 import io.tidemark.spark.internal.rewrite.RewriteInput;
 import io.tidemark.spark.internal.rewrite.UnreadableFileException;
+import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
 import java.io.FileNotFoundException;
@@ -36,8 +37,10 @@ import org.apache.parquet.example.data.simple.NanoTime;
 import org.apache.parquet.example.data.simple.SimpleGroup;
 import org.apache.parquet.filter2.compat.FilterCompat;
 import org.apache.parquet.filter2.predicate.FilterApi;
+import org.apache.parquet.format.ColumnChunk;
 import org.apache.parquet.format.ConvertedType;
 import org.apache.parquet.format.FileMetaData;
+import org.apache.parquet.format.PageLocation;
 import org.apache.parquet.format.RowGroup;
 import org.apache.parquet.format.SchemaElement;
 import org.apache.parquet.format.Util;
@@ -56,6 +59,7 @@ import org.apache.parquet.io.api.Binary;
 import org.apache.parquet.schema.MessageType;
 import org.apache.parquet.schema.MessageTypeParser;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -282,6 +286,56 @@ class ParquetCopierTest {
     assertThatThrownBy(() -> join(1 << 20, List.of(good, damaged)))
         .isInstanceOf(UnreadableFileException.class)
         .hasMessageContainingAll(damaged.name(), "checksum");
+  }
+
+  @Test
+  void aRowGroupWhosePageIndexIsWrongIsCopied() throws IOException {
+    FileInfo misleading =
+        write(IntStream.range(0, 100), writer -> writer.withMinRowCountForPageSizeCheck(1));
+    ColumnChunk ids = storedFooter(misleading).getRow_groups().get(0).getColumns().get(0);
+    int at = (int) ids.getOffset_index_offset();
+    byte[] bytes = Files.readAllBytes(onDisk(misleading));
+    org.apache.parquet.format.OffsetIndex index =
+        Util.readOffsetIndex(new ByteArrayInputStream(bytes, at, ids.getOffset_index_length()));
+    List<PageLocation> pages = index.getPage_locations();
+    long first = pages.get(0).getOffset();
+    pages.get(0).setOffset(pages.get(1).getOffset());
+    pages.get(1).setOffset(first);
+    ByteArrayOutputStream swapped = new ByteArrayOutputStream();
+    Util.writeOffsetIndex(index, swapped);
+    edit(misleading, old -> ByteBuffer.wrap(old).put(at, swapped.toByteArray()).array());
+    assertThat(rows(misleading, FilterCompat.NOOP)).isEqualTo(expected(IntStream.range(0, 100)));
+
+    FileInfo output =
+        join(1 << 20, List.of(misleading, write(IntStream.range(0, 100), writer -> writer)));
+
+    assertThat(rows(output, FilterCompat.NOOP))
+        .isEqualTo(expected(IntStream.range(0, 200).map(i -> i % 100)));
+  }
+
+  @Test
+  void aRowGroupWithMoreValuesThanRowsIsCopied() throws IOException {
+    FileInfo miscounted =
+        withFooter(
+            write(IntStream.range(0, 100), writer -> writer),
+            footer -> footer.setNum_rows(99).getRow_groups().get(0).setNum_rows(99));
+    assertThat(rows(miscounted, FilterCompat.NOOP)).isEqualTo(expected(IntStream.range(0, 99)));
+
+    FileInfo output =
+        join(1 << 20, List.of(miscounted, write(IntStream.range(0, 100), writer -> writer)));
+
+    assertThat(rows(output, FilterCompat.NOOP))
+        .isEqualTo(expected(IntStream.range(0, 199).map(i -> i < 99 ? i : i - 99)));
+  }
+
+  @Test
+  @Timeout(value = 10, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+  void aPageThatEndsWithinTheHeaderOfARunIsAnError() {
+    JoinedDictionary dictionary = new JoinedDictionary(SCHEMA.getType("id").asPrimitiveType());
+    ByteArrayInputStream page = new ByteArrayInputStream(new byte[] {1, (byte) 0x80});
+
+    assertThatThrownBy(() -> dictionary.translate(page, new int[1], new ByteArrayOutputStream()))
+        .hasMessageContaining("cut short");
   }
 
   @Test
