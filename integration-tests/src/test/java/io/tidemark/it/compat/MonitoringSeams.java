@@ -78,6 +78,11 @@ record MonitoringSeams(SparkSession spark, Path home) {
     assertThat(shown("TidemarkVacuum"))
         .containsEntry("files deleted", "3")
         .containsKey("bytes deleted");
+    assertThat(api("sql?length=10000").findValuesAsText("planDescription"))
+        .anyMatch(plan -> plan.contains("Arguments: TidemarkVacuum path"));
+    assertThat(api("jobs").findValuesAsText("name"))
+        .contains("InsertIntoHadoopFsRelationCommand", "TidemarkOptimize", "TidemarkDelete");
+    assertThat(spark.sparkContext().getLocalProperty("callSite.short")).isNull();
 
     Map<String, Long> counted = counters();
     counted.replaceAll((name, count) -> count - before.get(name));
@@ -126,17 +131,14 @@ record MonitoringSeams(SparkSession spark, Path home) {
   /** The metrics of the latest node of this name, as the UI's own API gives them. */
   private Map<String, String> shown(String node) throws Exception {
     spark.sparkContext().listenerBus().waitUntilEmpty();
-    String sql =
-        "/api/v1/applications/" + spark.sparkContext().applicationId() + "/sql?length=10000";
     Map<String, String> metrics = new HashMap<>();
     // Spark sums an execution's metrics up on another thread.
     for (int tries = 0; metrics.isEmpty() && tries < 300; tries++) {
       Thread.sleep(tries == 0 ? 0 : 100);
       for (JsonNode each :
-          new ObjectMapper()
-              .readTree(get(sql)).findValues("nodes").stream()
-                  .flatMap(nodes -> StreamSupport.stream(nodes.spliterator(), false))
-                  .toList()) {
+          api("sql?length=10000").findValues("nodes").stream()
+              .flatMap(nodes -> StreamSupport.stream(nodes.spliterator(), false))
+              .toList()) {
         if (each.get("nodeName").asText().equals("Execute " + node)) {
           metrics.clear();
           each.get("metrics")
@@ -146,6 +148,11 @@ record MonitoringSeams(SparkSession spark, Path home) {
       }
     }
     return metrics;
+  }
+
+  private JsonNode api(String path) throws IOException {
+    return new ObjectMapper()
+        .readTree(get("/api/v1/applications/" + spark.sparkContext().applicationId() + "/" + path));
   }
 
   private Map<String, Long> counters() throws IOException {

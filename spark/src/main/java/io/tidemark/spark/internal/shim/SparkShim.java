@@ -12,6 +12,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.spark.MapOutputTrackerMaster;
+import org.apache.spark.SparkContext;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.scheduler.MapStatus;
 import org.apache.spark.shuffle.sort.SortShuffleManager;
@@ -25,6 +26,7 @@ import org.apache.spark.sql.catalyst.plans.logical.UnresolvedWith;
 import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap$;
 import org.apache.spark.sql.catalyst.util.CharVarcharUtils;
 import org.apache.spark.sql.execution.CommandExecutionMode;
+import org.apache.spark.sql.execution.QueryExecution;
 import org.apache.spark.sql.execution.SparkPlan$;
 import org.apache.spark.sql.execution.command.CreateDataSourceTableAsSelectCommand;
 import org.apache.spark.sql.execution.datasources.CreateTable;
@@ -41,6 +43,7 @@ import scala.collection.immutable.Map;
 
 /** What Spark's versions do, name or declare differently. */
 public final class SparkShim {
+
   /**
    * The name of the built-in catalog. Spark's constant is in a class that becomes an interface in
    * 4.3.
@@ -49,6 +52,7 @@ public final class SparkShim {
 
   private static final Method VERIFY_SCHEMA =
       Reflection.method(DataSourceUtils.class, "verifySchema");
+  private static final String CALL_SITE = "callSite.short";
   private static final String IGNORED_NAMES = "ignoredPathSegmentRegex";
 
   private static final Pattern ARCHIVE = Pattern.compile("(?i)\\.(tar|tar\\.\\w+|tgz|zip|7z)$");
@@ -215,7 +219,24 @@ public final class SparkShim {
 
   /** Runs a command as a statement of its own. */
   public static void execute(SparkSession session, LogicalPlan command) {
-    session.sessionState().executePlan(command, CommandExecutionMode.ALL()).assertCommandExecuted();
+    QueryExecution execution =
+        session.sessionState().executePlan(command, CommandExecutionMode.ALL());
+    namingJobsAfter(command, session, execution::assertCommandExecuted);
+  }
+
+  /**
+   * Spark's UI names a job after the first caller outside Spark, which here would be a line of
+   * Tidemark's. A call site or a description that the user has set still comes first.
+   */
+  public static void namingJobsAfter(LogicalPlan command, SparkSession session, Runnable work) {
+    SparkContext context = session.sparkContext();
+    String given = context.getLocalProperty(CALL_SITE);
+    context.setLocalProperty(CALL_SITE, given != null ? given : command.nodeName());
+    try {
+      work.run();
+    } finally {
+      context.setLocalProperty(CALL_SITE, given);
+    }
   }
 
   /** Spark 3.5 keys some of its cache by analyzed plans, and looks them up by normalized ones. */

@@ -67,6 +67,12 @@ public final class StatementCommand extends MeasuredCommand {
     return statement.explain(kind + " " + requireNonNull(others.remove(kind)).sql(), others);
   }
 
+  /** The UI's details of a plan show this, where Spark would print the constructor's arguments. */
+  @Override
+  public String argString(int maxFields) {
+    return simpleString(maxFields);
+  }
+
   /** Such as {@code TidemarkDescribeHistory}. */
   @Override
   public String nodeName() {

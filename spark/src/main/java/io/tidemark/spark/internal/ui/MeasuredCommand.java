@@ -2,6 +2,8 @@ package io.tidemark.spark.internal.ui;
 
 import io.tidemark.spark.internal.nodes.LeafCommand;
 import io.tidemark.spark.internal.shim.Scala;
+import io.tidemark.spark.internal.shim.SparkShim;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,7 +25,8 @@ public abstract class MeasuredCommand extends LeafCommand {
 
   @Override
   public final Seq<Row> run(SparkSession session) {
-    List<Row> rows = execute(session);
+    List<Row> rows = new ArrayList<>();
+    SparkShim.namingJobsAfter(this, session, () -> rows.addAll(execute(session)));
     scala.collection.immutable.Map<String, SQLMetric> metrics = metrics();
     planMetrics().forEach(each -> metrics.apply(each.name()).set(each.value().applyAsLong(rows)));
     SparkContext context = session.sparkContext();
