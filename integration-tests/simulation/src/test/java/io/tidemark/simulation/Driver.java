@@ -51,6 +51,7 @@ final class Driver {
   private TransactionSpec spec;
   private HandOver handOver = HandOver.NONE;
   private boolean isRefused;
+  private boolean isBarred;
   private List<String> leftByEarlierRuns = List.of();
   private List<String> leftByDeadCommits = List.of();
   private boolean isStopped;
@@ -106,6 +107,10 @@ final class Driver {
             undo(target == null ? dice.pick(world.checker.rewrites.committed()) : target);
           } else {
             run();
+          }
+          if (isBarred
+              && world.store.filesBelow(plan.output()).stream().anyMatch(this::isOwnMarker)) {
+            world.fail("P14: job " + plan.id() + " left a marker where it may write nothing");
           }
           intents.forEach(intent -> intent.hasDriverReturned = true);
           intents.forEach(intent -> intent.isCleanedUp = isUndisturbed());
@@ -182,19 +187,34 @@ final class Driver {
                 plan.id(),
                 prepared.operation(),
                 plan.commitInfo().withPublish(publish))
+            .withCheckBeforeMarking(this::outputCheck)
             .withChecks(List.of(this::engineCheck))
             .takingSmallFiles(dice.percent(75)),
         this::stop);
   }
 
-  /** As a check of the schema does, it takes a while and now and then refuses the job. */
+  /** As the look for a file of the output's name does, it now and then bars every write. */
+  private void outputCheck() throws IOException {
+    isBarred = world.isRacing && dice.percent(2);
+    check(isBarred);
+  }
+
+  /** As a check of the schema does, it now and then refuses the job. */
   private void engineCheck() throws IOException {
-    isRefused = world.isRacing && dice.percent(4);
+    check(world.isRacing && dice.percent(4));
+  }
+
+  private void check(boolean refuses) throws IOException {
+    isRefused |= refuses;
     intents.forEach(intent -> intent.isRefused = isRefused);
     process.step(dice.oneOf(1, 2, 12));
-    if (isRefused) {
+    if (refuses) {
       throw new CannotCommit("its engine has refused it");
     }
+  }
+
+  private boolean isOwnMarker(String file) {
+    return file.endsWith("/_started_" + plan.id()) || file.endsWith("/_committed_" + plan.id());
   }
 
   private WriteContext context() {
@@ -222,7 +242,7 @@ final class Driver {
       if (publish == PublishMode.AUTO && world.store.isObjectStore && !undo.toRestore().isEmpty()) {
         intent.publish = PublishMode.WRITE; // The server makes its copies.
       }
-      process.step(4);
+      process.step(dice.oneOf(4, 4, 200)); // Time enough for an append to overtake it.
       commit(
           () ->
               undo.commit(

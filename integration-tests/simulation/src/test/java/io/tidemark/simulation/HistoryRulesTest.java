@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.tidemark.commit.internal.conflict.Operation;
+import io.tidemark.commit.internal.keys.KeyLookup;
 import io.tidemark.commit.internal.transaction.WriteRequest;
 import io.tidemark.commit.internal.undo.Restore;
 import io.tidemark.commit.internal.undo.RestorePoint;
@@ -217,6 +218,45 @@ class HistoryRulesTest {
     assertThat(takeover.claim(at("t"))).isTrue();
     takeover.remove(at("t"));
     assertThat(stage.store.locations()).isEmpty();
+  }
+
+  @Test
+  void skippedWritesAloneKeepThirtyDaysInAFewFiles() throws IOException {
+    IdempotencyKey key = new IdempotencyKey("k", 3, "");
+    append(CommitInfo.NONE.withKey(key));
+    for (int run = 0; run < 100; run++) {
+      stage.passHours(13);
+      KeyLookup lookup = new KeyLookup(stage.actor().storage, at("t"), key);
+      lookup.noteDuplicate(
+          lookup.holder().orElseThrow(), "" + run, WriteMode.APPEND, CommitInfo.NONE.withKey(key));
+      assertThat(parts()).hasSizeLessThanOrEqualTo(16);
+    }
+    assertThat(archived()).hasSize(56).contains("44", "99");
+  }
+
+  @Test
+  void aStripSparesSomebodyElsesFilesInTheArchive() throws IOException {
+    retire(1);
+    stage.store.put(at(ARCHIVE + "/notes.txt"), "mine");
+    stage.store.put(at(ARCHIVE + "/export/_1_2_3"), "mine");
+    stage.store.put(at(ARCHIVE + "/_staged_0_77"), "left by a crash");
+
+    new Maintenance(stage.actor().storage, Retention.DEFAULT, false).strip(at("t"));
+
+    assertThat(stage.store.locations())
+        .filteredOn(HistoryChecks::isOfArchive)
+        .containsExactlyInAnyOrder(at(ARCHIVE + "/notes.txt"), at(ARCHIVE + "/export/_1_2_3"));
+  }
+
+  @Test
+  void somebodyElsesFileInTheArchiveKeepsTheDirectory() throws IOException {
+    retire(1);
+    stage.remove("t/a");
+    stage.store.put(at(ARCHIVE + "/notes.txt"), "mine");
+    DirectoryTakeover takeover = new DirectoryTakeover(stage.actor().storage, Retention.DEFAULT);
+
+    assertThatThrownBy(() -> takeover.remove(at("t"))).hasMessageContaining("not Tidemark's");
+    assertThat(stage.store.locations()).hasSize(2);
   }
 
   /** Each of so many commits gets a file of its own in the archive. */

@@ -448,6 +448,13 @@ enum Mutant {
       "marked.await(); Stopwatch"),
   TASK_WAITS_FOR_THE_ROOTS_MARKER("P1", "TaskWriter", "if (!isRootMarked)", "if (false)"),
   CHECKS_PASS_BEFORE_A_FILE_SHOWS("P14", "JobCommit", "pending.requireSuccess();", ""),
+  BARRED_JOB_WRITES_NO_MARKER(
+      "P14",
+      "WriteJob",
+      "pending.runBeforeAnyWrite(request.beforeMarking());",
+      "startBesideTasks(request.beforeMarking());"),
+  BARRED_JOB_WRITES_NO_RECORD(
+      "P14", "PendingSteps", "return isBarredFromWriting;", "return false;"),
   OLD_ANSWER_IS_ASKED_AGAIN("P4", "EarlyAnswer", "!asked.age().hasReached(MAX_AGE)", "true"),
   PUBLISHING_MAY_BE_REPEATED(
       "P8", "Publication", "if (storage.io().stat(file).isEmpty())", "if (true)"),

@@ -94,6 +94,22 @@ class PublishingRulesTest {
   }
 
   @Test
+  void barredJobWritesNoMarker() throws IOException {
+    barred();
+
+    assertThat(stage.store.locations()).isEmpty();
+  }
+
+  @Test
+  void barredJobWritesNoRecord() throws IOException {
+    WriteJob job = barred();
+
+    assertThatThrownBy(() -> job.commit(new WrittenFiles(), false))
+        .hasMessageContaining("it is a file");
+    assertThat(stage.store.locations()).isEmpty();
+  }
+
+  @Test
   void oldAnswerIsAskedAgain() throws IOException {
     SimulatedProcess.Script commit = written("t");
     afterCompleting =
@@ -103,6 +119,21 @@ class PublishingRulesTest {
         };
 
     assertThatThrownBy(commit::run).hasMessageContaining("its directory was deleted or moved");
+  }
+
+  /** An append whose tasks may start while its check before the marker is failing. */
+  private WriteJob barred() throws IOException {
+    return WriteJob.begin(
+        new WriteContext(
+            new Storage(new UnlistedUploads(), stage.clock), WriterSettings.DEFAULTS, List.of()),
+        new WriteRequest(
+                at("t"), "1", new Operation.Append(), CommitInfo.NONE.withPublish(PublishMode.AUTO))
+            .takingSmallFiles(true)
+            .withCheckBeforeMarking(
+                () -> {
+                  throw new IOException("it is a file");
+                }),
+        reason -> {});
   }
 
   /** An append with an upload in each directory. Returns its commit. */
@@ -137,6 +168,11 @@ class PublishingRulesTest {
     @Override
     public Optional<Uploads> uploads(String directory) {
       return Optional.of(this);
+    }
+
+    @Override
+    public Optional<String> objectSettings() {
+      return Optional.of("plain");
     }
 
     @Override

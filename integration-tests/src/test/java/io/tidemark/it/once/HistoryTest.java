@@ -209,9 +209,9 @@ class HistoryTest {
     assertThat(table.requestsOf(load).toString()).doesNotContain("_history");
     assertThat(table.requestsOf(load).toString().lines())
         .filteredOn(line -> line.contains("_history"))
-        .singleElement()
-        .asString()
-        .contains("PUT");
+        .satisfiesExactly(
+            first -> assertThat(first).contains("LIST"),
+            second -> assertThat(second).contains("PUT"));
     assertThat(table.requestsOf(() -> spark.read().parquet(table.location()).count()).toString())
         .contains("part-")
         .doesNotContain("_history");

@@ -2,6 +2,7 @@ package io.tidemark.it.write;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.tidemark.commit.internal.conflict.Operation;
 import io.tidemark.commit.internal.task.DirectoryMarkers;
@@ -11,6 +12,7 @@ import io.tidemark.commit.internal.transaction.WriteJob;
 import io.tidemark.commit.internal.transaction.WriteRequest;
 import io.tidemark.core.CommitFailedException;
 import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.concurrent.Environment;
 import io.tidemark.core.internal.marker.CommitInfo;
 import io.tidemark.core.internal.marker.PublishMode;
 import io.tidemark.it.faults.TextJob;
@@ -24,18 +26,22 @@ import io.tidemark.it.fixtures.Sparks;
 import io.tidemark.it.fixtures.Tasks;
 import io.tidemark.it.fixtures.TestDir;
 import io.tidemark.it.fixtures.TestStore;
+import io.tidemark.spark.internal.write.SparkJobs;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.TimeUnit;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.spark.sql.DataFrameWriter;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** On S3, tasks hand their small files to the driver, which writes them at the commit. */
@@ -165,6 +171,52 @@ class HandOverTest {
       assertThat(log.requests()).noneMatch(request -> request.is(Kind.PUT, "/part-"));
     }
     assertThat(Rows.plainIds(dir)).isEqualTo(Rows.ids(0, 2));
+  }
+
+  @Test
+  void aRefusalCancelsASparkJobThatStartsAfterIt() throws IOException {
+    SparkSession.setActiveSession(spark);
+    Storage storage = Storage.of(TestStore.S3.conf());
+    CommitInfo hidden = CommitInfo.NONE.withPublish(PublishMode.AUTO);
+    Environment.Step refuse =
+        () -> {
+          throw new IOException("it does not fit");
+        };
+    WriteJob job =
+        SparkJobs.begin(
+            TextJob.context(storage, Duration.ZERO),
+            new WriteRequest(dir.location(), storage.newId(), new Operation.Append(), hidden)
+                .withChecks(List.of(refuse)));
+    Gate.await("the refusal", () -> catchThrowable(job::throwIfRefused) != null);
+
+    try (Gate gate = new Gate()) {
+      CompletableFuture.delayedExecutor(30, TimeUnit.SECONDS).execute(gate::open);
+      Dataset<Row> endless = Tasks.blockAt(Rows.range(spark, 0, 1, 1), "id = 0", gate);
+      assertThatThrownBy(endless::collectAsList).hasMessageContaining("cancelled");
+    } finally {
+      SparkJobs.abort(job);
+    }
+  }
+
+  /** Amazon's S3 lists keys below an object, and readers then take it for an empty directory. */
+  @ParameterizedTest
+  @CsvSource({"append, static", "overwrite, static", "overwrite, dynamic"})
+  void nothingIsWrittenBelowAFile(String mode, String partitions) {
+    dir.put("export", "id\n1\n");
+    DataFrameWriter<Row> writer =
+        Rows.partitioned(spark, 0, 2, 1, "id")
+            .write()
+            .mode(mode)
+            .option("partitionOverwriteMode", partitions)
+            .partitionBy("p");
+
+    RequestLog log =
+        dir.requestsOf(
+            () ->
+                assertThatThrownBy(() -> writer.csv(dir + "/export"))
+                    .hasMessageContaining("is a file"));
+
+    assertThat(log.count(Kind.PUT)).as("%s", log).isZero();
   }
 
   @Test

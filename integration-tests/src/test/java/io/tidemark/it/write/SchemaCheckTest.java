@@ -23,7 +23,7 @@ class SchemaCheckTest {
 
   @ParameterizedTest
   @EnumSource(TestStore.class)
-  void otherPartitionColumnsAndFormatsAreRefusedBeforeAnythingIsWritten(TestStore store) {
+  void otherPartitionColumnsAndFormatsAreRefusedBeforeAnyDataIsWritten(TestStore store) {
     TestDir dir = store.newDir();
     append("1 AS id, 1 AS p").partitionBy("p").parquet(dir.location());
     List<String> before = dir.files();
@@ -37,7 +37,14 @@ class SchemaCheckTest {
         .hasMessageContainingAll("partitioned by q", "partitioned by p");
     assertThatThrownBy(() -> append("2 AS id").json(dir + "/p=2"))
         .hasMessageContainingAll("writes json files", "holds parquet files");
-    assertThat(dir.files()).isEqualTo(before);
+    // On S3 the check runs beside the tasks, so a refused job leaves an aborted job's markers.
+    assertThat(dir.files())
+        .filteredOn(
+            file ->
+                store != TestStore.S3
+                    || before.contains(file)
+                    || !file.matches("(.*/)?_(started|committed)_\\d+"))
+        .isEqualTo(before);
 
     append("2 AS id").parquet(dir + "/P=2");
     append("3 AS id").json(dir + "/another-table");

@@ -3,6 +3,7 @@ package io.tidemark.vacuum.internal;
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.history.HistoryArchive;
 import io.tidemark.core.internal.marker.FileNames;
 import io.tidemark.read.internal.listing.ListedDirectory;
 import io.tidemark.vacuum.Result;
@@ -138,8 +139,12 @@ public final class Maintenance {
           "The receipts of %d keys go too, so a job with one of those keys would write again."
               .formatted(keys));
     }
-    for (List<FileInfo> tree : treesNamed(FileNames.ARCHIVE, inventory).values()) {
-      directories.addAll(receipts.addTree(tree));
+    for (ListedDirectory directory : inventory.directories()) {
+      if (directory.hasArchive()) {
+        HistoryArchive archive = new HistoryArchive(storage, directory.location());
+        receipts.addAll(archive.ownFiles(), Result.Reason.MARKER);
+        directories.add(archive.directory());
+      }
     }
     if (!directories.isEmpty()) {
       directories.addAll(emptied);

@@ -11,7 +11,6 @@ import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.Text;
 import io.tidemark.core.internal.TransactionKey;
 import io.tidemark.core.internal.history.ArchivedTransaction;
-import io.tidemark.core.internal.history.HistoryArchive;
 import io.tidemark.core.internal.marker.CommitInfo;
 import io.tidemark.core.internal.marker.CommitRecord;
 import io.tidemark.core.internal.marker.FileNames;
@@ -20,6 +19,7 @@ import io.tidemark.core.internal.marker.WriteMode;
 import io.tidemark.read.internal.snapshot.ResolvedSnapshot;
 import io.tidemark.read.internal.snapshot.Selection;
 import io.tidemark.read.internal.transaction.ListedTransaction;
+import io.tidemark.vacuum.internal.delete.Archiver;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -111,11 +111,10 @@ public final class KeyLookup {
         versionOf(holder));
     if (!write.isUndo() && write.history().compareTo(Lifetimes.COMMIT_RECORD) > 0) {
       try {
-        new HistoryArchive(storage, root)
-            .add(
-                List.of(
-                    ArchivedTransaction.duplicate(
-                        id, mode, write, storage.environment().wallMs())));
+        new Archiver(storage)
+            .addSkipped(
+                root,
+                ArchivedTransaction.duplicate(id, mode, write, storage.environment().wallMs()));
       } catch (IOException e) {
         LOG.warn("The history will lack that write: {}", Text.printable(e.toString()));
       }

@@ -13,6 +13,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 final class PendingSteps {
   private final Environment environment;
   private final List<Environment.Running<Boolean>> steps = new CopyOnWriteArrayList<>();
+  private volatile boolean isBarredFromWriting;
 
   PendingSteps(Environment environment) {
     this.environment = environment;
@@ -22,6 +23,22 @@ final class PendingSteps {
     Environment.Running<Boolean> running = environment.start(step);
     steps.add(running);
     return running;
+  }
+
+  /** Runs a check that every write of the job waits for. */
+  void runBeforeAnyWrite(Environment.Step check) throws IOException {
+    isBarredFromWriting = true;
+    check.run();
+    isBarredFromWriting = false;
+  }
+
+  /**
+   * Once the steps have ended: whether that check has failed. The job has then written nothing, and
+   * must not write an abort's record either. On S3, any key below the name of a file makes readers
+   * take that file for an empty directory ({@code PublishingRulesTest#barredJobWritesNoRecord}).
+   */
+  boolean isBarredFromWriting() {
+    return isBarredFromWriting;
   }
 
   /** Throws the failure of the first step that has failed. */

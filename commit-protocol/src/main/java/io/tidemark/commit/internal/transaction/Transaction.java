@@ -338,7 +338,7 @@ final class Transaction {
     pending.awaitEnd();
     markers.awaitEnd();
     try {
-      if (isClosed) {
+      if (isClosed || pending.isBarredFromWriting()) {
         return Optional.empty();
       }
       isClosed = true;

@@ -80,16 +80,21 @@ public final class WriteJob {
     this.pending = new PendingSteps(storage.environment());
     this.checksBesideTasks = methods.equals(Set.of(PublishMethod.BY_UPLOAD));
     this.handOver = termsOfHandOver(wanted);
+    Environment.Running<Boolean> rootMarked = () -> true;
+    if (handOver.isRootMarked()) {
+      request.beforeMarking().run();
+    } else {
+      rootMarked =
+          startBesideTasks(
+              () -> {
+                pending.runBeforeAnyWrite(request.beforeMarking());
+                wanted.mark(storage, wanted.root());
+              });
+    }
     for (Environment.Step check : request.checks()) {
       check(check);
     }
-    Environment.Running<Boolean> rootMarked = () -> true;
-    if (handOver.isRootMarked()) {
-      this.spec = markRoots(wanted);
-    } else {
-      this.spec = wanted;
-      rootMarked = startBesideTasks(() -> wanted.mark(storage, wanted.root()));
-    }
+    this.spec = handOver.isRootMarked() ? markRoots(wanted) : wanted;
     this.main = newTransaction(spec, rootMarked, /* isMarkedByTask= */ false);
     byRoot.put(spec.root(), main);
     request.operation().directoriesAtStart().forEach(this::transactionFor);

@@ -12,6 +12,7 @@ import java.util.List;
 /**
  * What an engine asks of a {@link WriteJob}: to carry out an operation on an output directory.
  *
+ * @param beforeMarking throws if not even a marker may be written, as below the name of a file
  * @param checks each throws if the write must be refused. They only read, and may run on any
  *     thread.
  * @param takesSmallFiles whether the engine can carry small files from its tasks to the driver
@@ -22,11 +23,12 @@ public record WriteRequest(
     Operation operation,
     CommitInfo commitInfo,
     CatalogStep catalog,
+    Environment.Step beforeMarking,
     List<Environment.Step> checks,
     boolean takesSmallFiles) {
   public WriteRequest(
       String output, String id, Operation operation, CommitInfo commitInfo, CatalogStep catalog) {
-    this(output, id, operation, commitInfo, catalog, List.of(), false);
+    this(output, id, operation, commitInfo, catalog, () -> {}, List.of(), false);
   }
 
   public WriteRequest(String output, String id, Operation operation, CommitInfo commitInfo) {
@@ -34,11 +36,18 @@ public record WriteRequest(
   }
 
   public WriteRequest withChecks(List<Environment.Step> others) {
-    return new WriteRequest(output, id, operation, commitInfo, catalog, others, takesSmallFiles);
+    return new WriteRequest(
+        output, id, operation, commitInfo, catalog, beforeMarking, others, takesSmallFiles);
+  }
+
+  public WriteRequest withCheckBeforeMarking(Environment.Step check) {
+    return new WriteRequest(
+        output, id, operation, commitInfo, catalog, check, checks, takesSmallFiles);
   }
 
   public WriteRequest takingSmallFiles(boolean takes) {
-    return new WriteRequest(output, id, operation, commitInfo, catalog, checks, takes);
+    return new WriteRequest(
+        output, id, operation, commitInfo, catalog, beforeMarking, checks, takes);
   }
 
   /** The transaction that begins now for this request. */

@@ -51,6 +51,10 @@ public record HistoryArchive(Storage storage, String root) {
   /** The underscore hides a file even from a reader whose glob has entered the directory. */
   private static final Pattern NAME = Pattern.compile("_([0-9]{1,18})_([0-9]{1,18})_[0-9]+");
 
+  /** Beside the parts: what a crashed put leaves, and the checksums of a copy made by Hadoop. */
+  private static final Pattern OWN_NAME =
+      Pattern.compile("\\.?(" + NAME + "|" + FileNames.STAGED + ".*)(\\.crc)?");
+
   /** One file, with the latest time and the latest expiry among its rows. */
   public record Part(FileInfo file, long newestMs, long expiresMs) {}
 
@@ -72,6 +76,15 @@ public record HistoryArchive(Storage storage, String root) {
             .reversed()
             .thenComparing(part -> part.file().name()));
     return parts;
+  }
+
+  /** The files that go when the archive is removed. Whatever else lies there is somebody's own. */
+  public List<FileInfo> ownFiles() throws IOException {
+    return storage.io().listDirectory(directory()).stream().filter(HistoryArchive::isOwn).toList();
+  }
+
+  public boolean holdsSomethingElse() throws IOException {
+    return !storage.io().listDirectory(directory()).stream().allMatch(HistoryArchive::isOwn);
   }
 
   /** Writes one file, in one request. */
@@ -150,6 +163,10 @@ public record HistoryArchive(Storage storage, String root) {
         file.location()
             + " is damaged, or of a later release, so the history lacks its rows. Nothing else depends on it.");
     return Optional.empty();
+  }
+
+  private static boolean isOwn(FileInfo entry) {
+    return entry.isFile() && OWN_NAME.matcher(entry.name()).matches();
   }
 
   private static boolean hasEnough(Collection<ArchivedTransaction> rows, long limit, Part next) {

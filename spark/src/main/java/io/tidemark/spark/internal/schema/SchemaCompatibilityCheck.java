@@ -55,6 +55,9 @@ public final class SchemaCompatibilityCheck {
   private final String table;
   private final FileLayout layout;
 
+  private boolean hasSampledOutput;
+  private @Nullable FileInfo outputSample;
+
   public SchemaCompatibilityCheck(
       Storage storage,
       SparkSession session,
@@ -88,13 +91,7 @@ public final class SchemaCompatibilityCheck {
     try {
       // The output's own files come first: table=orders and table=users may be tables of their own.
       String compared = output;
-      FileInfo sample = sampleOf(output, counts);
-      // An object store would accept files below that name, and readers would get only the old
-      // file.
-      if (sample == null && storage.io().stat(output).filter(FileInfo::isFile).isPresent()) {
-        return Optional.of(
-            "it is a file, and not a directory; delete it first, or write elsewhere");
-      }
+      FileInfo sample = replaced.isEmpty() ? outputSample() : sampleOf(output, counts);
       if (sample == null && !output.equals(table)) {
         compared = table;
         sample = sampleOf(table, counts);
@@ -111,6 +108,22 @@ public final class SchemaCompatibilityCheck {
     } catch (AccessDeniedException writerMayNotRead) {
       return Optional.empty();
     }
+  }
+
+  /**
+   * Whether the output is known to hold data, and so to be a directory. An append's {@link
+   * #conflict} needs the same listing, so this costs it no request.
+   */
+  public boolean findsData() throws IOException {
+    return !layout.format().isEmpty() && outputSample() != null;
+  }
+
+  private synchronized @Nullable FileInfo outputSample() throws IOException {
+    if (!hasSampledOutput) {
+      outputSample = sampleOf(output, this::isOfTheTable);
+      hasSampledOutput = true;
+    }
+    return outputSample;
   }
 
   /** The first file that counts, whether or not it is committed. */

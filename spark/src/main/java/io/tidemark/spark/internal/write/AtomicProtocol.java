@@ -67,11 +67,7 @@ public final class AtomicProtocol extends FileCommitProtocol implements Serializ
 
   @Override
   public void onTaskCommit(TaskCommitMessage message) {
-    try {
-      requireNonNull(job).taskFinished(reportIn(message));
-    } catch (IOException e) {
-      throw cannotStart(e);
-    }
+    requireNonNull(job).taskFinished(reportIn(message));
   }
 
   @Override

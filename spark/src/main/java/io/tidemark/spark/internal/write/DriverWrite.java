@@ -44,9 +44,7 @@ final class DriverWrite {
     WriteRequest request = plan.request();
     operation = request.operation();
     checks = new WriteChecks(plan, conf, output);
-    job =
-        SparkJobs.begin(
-            plan.context(), request.withChecks(checks.atBegin(operation, deletedByStock)));
+    job = SparkJobs.begin(plan.context(), checks.addTo(request, deletedByStock));
     if (job.handOver().isOffered()) {
       budget = HandOverBudget.reserve(SparkEnv.get().conf());
     }
@@ -56,10 +54,8 @@ final class DriverWrite {
     return plan.forTasks(job, operation, budget);
   }
 
-  /** Fails the Spark job if a check has refused the write too early to cancel it. */
-  void taskFinished(Report report) throws IOException {
+  void taskFinished(Report report) {
     job.taskFinished(report.files());
-    job.throwIfRefused();
   }
 
   /** Spark passes one report for each partition, however many attempts it took. */

@@ -10,30 +10,43 @@ import io.tidemark.core.internal.concurrent.Stopwatch;
 import io.tidemark.spark.internal.shim.SparkMajorShim;
 import io.tidemark.spark.internal.ui.WriteOutcome;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.apache.spark.SparkContext;
 
 /**
  * Ties a transaction to the Spark jobs of its thread, so that an abort from outside cancels them.
  */
 public final class SparkJobs {
+  private static final Duration CANCEL_AGAIN = Duration.ofSeconds(1);
+
+  /** The tags of the transactions that may still run tasks. */
+  private static final Set<String> RUNNING = ConcurrentHashMap.newKeySet();
+
   private SparkJobs() {}
 
   public static WriteJob begin(WriteContext context, WriteRequest request) throws IOException {
     Optional<SparkContext> spark = RunningCommand.sparkContext();
     String tag = tag(request.id());
-    WriteJob job =
-        WriteJob.begin(
-            context,
-            request,
-            reason ->
-                spark.ifPresent(each -> SparkMajorShim.cancelJobs(each, tag, "because " + reason)));
-    spark.ifPresent(each -> each.addJobTag(tag));
-    return job;
+    RUNNING.add(tag);
+    try {
+      WriteJob job =
+          WriteJob.begin(
+              context, request, reason -> spark.ifPresent(each -> cancel(each, tag, reason)));
+      spark.ifPresent(each -> each.addJobTag(tag));
+      return job;
+    } catch (IOException | RuntimeException e) {
+      RUNNING.remove(tag);
+      throw e;
+    }
   }
 
   public static void endTasks(WriteJob job) {
-    RunningCommand.sparkContext().ifPresent(each -> each.removeJobTag(tag(job.spec().id())));
+    String tag = tag(job.spec().id());
+    RUNNING.remove(tag);
+    RunningCommand.sparkContext().ifPresent(each -> each.removeJobTag(tag));
   }
 
   /** As {@link WriteJob#commit}, and shows the outcome in the UI. */
@@ -70,6 +83,22 @@ public final class SparkJobs {
   public static CommitFailedException fail(WriteJob job, String reason) {
     endTasks(job);
     return job.abort(reason).orElseGet(() -> job.failure(reason));
+  }
+
+  /**
+   * A check refuses the write, and Spark submits its job only afterwards. A single cancellation
+   * would miss that job, and all of its tasks would run ({@code
+   * HandOverTest#aRefusalCancelsASparkJobThatStartsAfterIt}).
+   */
+  private static void cancel(SparkContext spark, String tag, String reason) {
+    Environment.Step untilEnded =
+        () -> {
+          while (RUNNING.contains(tag) && !spark.isStopped()) {
+            SparkMajorShim.cancelJobs(spark, tag, "because " + reason);
+            Environment.system().sleep(CANCEL_AGAIN);
+          }
+        };
+    Environment.system().start(untilEnded.asTask());
   }
 
   private static String tag(String id) {

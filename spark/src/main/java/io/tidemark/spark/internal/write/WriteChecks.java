@@ -2,6 +2,7 @@ package io.tidemark.spark.internal.write;
 
 import io.tidemark.commit.internal.CannotCommit;
 import io.tidemark.commit.internal.conflict.Operation;
+import io.tidemark.commit.internal.transaction.WriteRequest;
 import io.tidemark.core.internal.Text;
 import io.tidemark.core.internal.concurrent.Environment;
 import io.tidemark.core.internal.marker.WriteMode;
@@ -12,6 +13,7 @@ import io.tidemark.spark.internal.schema.SchemaCompatibilityCheck;
 import io.tidemark.spark.internal.shim.Scala;
 import java.io.IOException;
 import java.io.InterruptedIOException;
+import java.nio.file.AccessDeniedException;
 import java.security.PrivilegedExceptionAction;
 import java.util.ArrayList;
 import java.util.List;
@@ -32,25 +34,49 @@ import scala.Option;
 record WriteChecks(WritePlan plan, Configuration conf, String output) {
 
   /** {@code deletedByStock} are the trees that Spark's own protocol would have deleted. */
-  List<Environment.Step> atBegin(Operation operation, List<String> deletedByStock) {
+  WriteRequest addTo(WriteRequest request, List<String> deletedByStock) {
+    Operation operation = request.operation();
+    Optional<SchemaCompatibilityCheck> schema = plan.schemaCheck();
     List<Environment.Step> checks = new ArrayList<>();
-    deletedByStock.forEach(tree -> checks.add(() -> refuseFile(new Path(tree))));
+    deletedByStock.stream()
+        .filter(tree -> !tree.equals(output))
+        .forEach(tree -> checks.add(() -> refuseFile(new Path(tree))));
     boolean isAppend = operation.mode() == WriteMode.APPEND;
     // A session that ignores the log of a stream's output lists the files, and so sees an append.
     if (!isAppend || !conf.getBoolean(StreamLogs.IGNORE_SETTING, false)) {
       checks.add(
           () -> OtherLogs.refuseWriteToStream(plan.context().storage(), output, operation.trees()));
     }
-    if (isAppend) {
-      plan.schemaCheck().ifPresent(schema -> checks.add(() -> refuseMisfitAppend(schema)));
+    Environment.Step isNoFile = () -> {};
+    if (isAppend && schema.isPresent()) {
+      isNoFile = () -> refuseAppendToFile(schema.get());
+      checks.add(() -> refuseMisfitAppend(schema.get()));
+    } else if (deletedByStock.contains(output) || schema.isPresent()) {
+      isNoFile = () -> refuseFile(new Path(output));
     }
-    return checks.stream().map(WriteChecks::asThisThread).toList();
+    return request
+        .withCheckBeforeMarking(asThisThread(isNoFile))
+        .withChecks(checks.stream().map(WriteChecks::asThisThread).toList());
   }
 
   /** Only at its commit does a dynamic overwrite know which directories it leaves. */
   Optional<Environment.Step> ofOverwrite(Set<String> replaced) {
     return plan.schemaCheck()
         .map(schema -> asThisThread(() -> refuseMisfitOverwrite(schema, replaced)));
+  }
+
+  @SuppressWarnings("deprecation") // Unlike getFileStatus, it costs S3 a single request.
+  private void refuseAppendToFile(SchemaCompatibilityCheck schema) throws IOException {
+    Path path = new Path(output);
+    try {
+      if (!schema.findsData() && path.getFileSystem(conf).isFile(path)) {
+        String message =
+            "Nothing was written to %s: it is a file, and not a directory; delete it first, or write elsewhere.";
+        throw new IllegalArgumentException(Text.format(message, output));
+      }
+    } catch (AccessDeniedException writerMayNotRead) {
+      // An append needs no right to read, so whatever is in doubt is allowed.
+    }
   }
 
   private void refuseMisfitAppend(SchemaCompatibilityCheck schema) throws IOException {
@@ -70,9 +96,9 @@ record WriteChecks(WritePlan plan, Configuration conf, String output) {
   }
 
   /**
-   * Refuses an output that is a file: an object store would accept files below that name, and
-   * readers would still get the old file. An empty file, as functions for temporary files make, has
-   * no data to lose, and is deleted.
+   * Refuses an output that is a file: an object store would accept keys below that name, and
+   * readers would then get either the old file or those keys. An empty file, as functions for
+   * temporary files make, has no data to lose, and is deleted.
    */
   @SuppressWarnings("deprecation") // Unlike getFileStatus, it costs S3 a single request.
   private void refuseFile(Path path) throws IOException {

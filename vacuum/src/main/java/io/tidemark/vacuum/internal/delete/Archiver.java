@@ -98,6 +98,18 @@ public record Archiver(Storage storage) {
         expired.size() == parts.size() ? List.of(archive.directory()) : List.of());
   }
 
+  /**
+   * Adds the row of a write that was skipped. A table may get nothing but such writes, and so no
+   * vacuum, which is why this keeps the archive small too.
+   */
+  public void addSkipped(String root, ArchivedTransaction row) throws IOException {
+    HistoryArchive archive = new HistoryArchive(storage, root);
+    List<HistoryArchive.Part> parts = archive.list();
+    // This machine's clock may be ahead. The store's has at least reached its newest file's time.
+    long nowMs = parts.stream().mapToLong(part -> part.file().modifiedMs()).max().orElse(0);
+    addAndTidy(archive, parts, List.of(row), new StoreTime(nowMs));
+  }
+
   private List<DeleteSequence> unarchived(
       String root, List<DeleteSequence> sequences, Report report) {
     try {
@@ -133,10 +145,19 @@ public record Archiver(Storage storage) {
     // A directory in which jobs have only failed must end as if they had never run.
     if (!parts.isEmpty()
         || rows.stream().anyMatch(row -> row.ending() == ArchivedTransaction.Ending.COMMITTED)) {
-      List<FileInfo> needless = new ArrayList<>(addAndMerge(archive, parts, rows, now));
-      needless.addAll(expired(parts, now));
-      delete(needless);
+      addAndTidy(archive, parts, rows, now);
     }
+  }
+
+  private void addAndTidy(
+      HistoryArchive archive,
+      List<HistoryArchive.Part> parts,
+      List<ArchivedTransaction> rows,
+      StoreTime now)
+      throws IOException {
+    List<FileInfo> needless = new ArrayList<>(addAndMerge(archive, parts, rows, now));
+    needless.addAll(expired(parts, now));
+    delete(needless);
   }
 
   /**

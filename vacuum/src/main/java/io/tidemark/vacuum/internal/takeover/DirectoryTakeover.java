@@ -1,9 +1,9 @@
 package io.tidemark.vacuum.internal.takeover;
 
-import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.KeyClaim;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Storage;
+import io.tidemark.core.internal.history.HistoryArchive;
 import io.tidemark.core.internal.marker.FileNames;
 import io.tidemark.core.internal.settings.Setting;
 import io.tidemark.read.internal.listing.ListedDirectory;
@@ -105,9 +105,9 @@ public record DirectoryTakeover(Storage storage, Retention retention) {
         hidden.add(Locations.child(each.location(), FileNames.SUCCESS));
       }
       if (each.hasArchive()) {
-        String archive = Locations.child(each.location(), FileNames.ARCHIVE);
-        storage.findBelow(archive, FileInfo::isFile).forEach(file -> hidden.add(file.location()));
-        directories.add(archive);
+        HistoryArchive archive = new HistoryArchive(storage, each.location());
+        archive.ownFiles().forEach(file -> hidden.add(file.location()));
+        directories.add(archive.directory());
       }
     }
     new Deleter(storage).delete(hidden, Reason.MARKER, directories);

@@ -5,6 +5,7 @@ import io.tidemark.core.internal.Decision;
 import io.tidemark.core.internal.Locations;
 import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.TransactionKey;
+import io.tidemark.core.internal.history.HistoryArchive;
 import io.tidemark.core.internal.marker.CommitInfo;
 import io.tidemark.core.internal.marker.FileNames;
 import io.tidemark.core.internal.marker.RecordEntry;
@@ -139,6 +140,10 @@ public final class LeftoverDirectories {
         .filter(below -> !(directory.hasArchive() && below.name().equals(FileNames.ARCHIVE)))
         .anyMatch(below -> snapshot.listing().directory(below.location()) == null)) {
       return true; // Hidden, or a link.
+    }
+    if (directory.hasArchive()
+        && new HistoryArchive(storage, directory.location()).holdsSomethingElse()) {
+      return true;
     }
     List<FileInfo> others = otherHiddenFiles(directory);
     if (others.isEmpty()) {
