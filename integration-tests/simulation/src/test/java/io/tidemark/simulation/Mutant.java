@@ -61,6 +61,7 @@ enum Mutant {
       "P2", "ListingMemory", "!earlier.age().hasReached(Lifetimes.SNAPSHOT) &&", ""),
   PROVEN_LISTING_HOLDS_THE_RECORDS(
       "P2", "SnapshotRoutine", "&& reads.knowsOnlyFrom(before, localsSuffice)", ""),
+  PROVEN_LISTING_HAS_NO_OPEN_OVERWRITE("P2", "SnapshotRoutine", "&& !reads.hasOpenOverwrite()", ""),
   SECOND_LISTING_MUST_MATCH("P2", "SnapshotRoutine", "&& listing.hasSameNames(whole)", ""),
   RANGE_KEEPS_ONLY_WHOLE_DIRECTORIES(
       "P2",
@@ -448,6 +449,13 @@ enum Mutant {
       "marked.await(); Stopwatch"),
   TASK_WAITS_FOR_THE_ROOTS_MARKER("P1", "TaskWriter", "if (!isRootMarked)", "if (false)"),
   CHECKS_PASS_BEFORE_A_FILE_SHOWS("P14", "JobCommit", "pending.requireSuccess();", ""),
+  BARRED_JOB_WRITES_NO_MARKER(
+      "P14",
+      "WriteJob",
+      "pending.runBeforeAnyWrite(request.beforeMarking());",
+      "startBesideTasks(request.beforeMarking());"),
+  BARRED_JOB_WRITES_NO_RECORD(
+      "P14", "PendingSteps", "return isBarredFromWriting;", "return false;"),
   OLD_ANSWER_IS_ASKED_AGAIN("P4", "EarlyAnswer", "!asked.age().hasReached(MAX_AGE)", "true"),
   PUBLISHING_MAY_BE_REPEATED(
       "P8", "Publication", "if (storage.io().stat(file).isEmpty())", "if (true)"),
