@@ -25,7 +25,6 @@ import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.LocatedFileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.RemoteIterator;
-import org.apache.hadoop.fs.s3a.api.UnsupportedRequestException;
 import org.apache.hadoop.util.VersionInfo;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -135,7 +134,7 @@ public final class S3AStore extends HadoopStore {
       return Optional.of(requests.head(location));
     } catch (FileNotFoundException absent) {
       return Optional.empty();
-    } catch (UnsupportedRequestException | RuntimeException | LinkageError e) {
+    } catch (RuntimeException | LinkageError e) {
       LOG.debug("Asking S3A for {} instead", location, e);
       return super.stat(location);
     }

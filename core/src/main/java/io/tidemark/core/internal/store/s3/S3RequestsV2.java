@@ -190,6 +190,9 @@ final class S3RequestsV2 implements S3Requests {
       HeadObjectRequest request = fs.getRequestFactory().newHeadObjectRequestBuilder(key).build();
       HeadObjectResponse head = retry("head", location, () -> client.headObject(request));
       return FileInfo.file(location, head.contentLength(), head.lastModified().toEpochMilli());
+    } catch (UnsupportedRequestException e) {
+      // Hadoop 3.3.4 lacks that class, so a caller that named it could not be loaded there.
+      throw new UnsupportedOperationException(e);
     }
   }
 
