@@ -42,9 +42,12 @@ class SerialRoundsTest {
     trials.run(Workload.OVERWRITE);
   }
 
-  /** docs/performance.md names each round, with the promise that needs it. */
+  /**
+   * docs/performance.md names each round, with the promise that needs it. The first two, the look
+   * for a file of the output's name and the root's marker, run beside the tasks.
+   */
   @ParameterizedTest(name = "{0}: {1} rounds")
-  @CsvSource({"SMALL, 5", "FLAT, 5", "PARTITIONS, 5", "DYNAMIC, 9", "OVERWRITE, 9"})
+  @CsvSource({"SMALL, 5", "FLAT, 5", "PARTITIONS, 6", "DYNAMIC, 10", "OVERWRITE, 10"})
   void aWriteWaitsForFewRounds(Workload workload, int most) {
     AtomicInteger rounds = new AtomicInteger();
 

@@ -6,6 +6,7 @@ import io.tidemark.core.internal.Lifetimes;
 import io.tidemark.core.internal.concurrent.Environment;
 import io.tidemark.core.internal.concurrent.Stopwatch;
 import io.tidemark.core.internal.marker.WriteMode;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -45,7 +46,11 @@ final class UpkeepSchedule {
         begun.add(
             environment.start(
                 () -> {
-                  awaitRootMarker.run();
+                  try {
+                    awaitRootMarker.run();
+                  } catch (IOException | RuntimeException failsTheJob) {
+                    return () -> {}; // A job that has written nothing needs no upkeep.
+                  }
                   return each.besideTasks().apply(spec.key());
                 }));
       }
