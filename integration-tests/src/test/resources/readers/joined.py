@@ -146,7 +146,7 @@ def by_duckdb(files: list[Path]) -> list[Any]:
 
 def by_polars(files: list[Path]) -> list[str]:
     """Polars cannot read these columns in some of the layouts that Spark writes."""
-    hard = ["large", "words", "nest", "pairs"]
+    hard = ["u64", "small", "large", "words", "nest", "pairs"]
     read = [pl.scan_parquet(file).drop(hard).collect() for file in files]
     return [repr(row) for frame in read for row in frame.rows()]
 

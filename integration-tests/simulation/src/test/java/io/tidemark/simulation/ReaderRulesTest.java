@@ -121,6 +121,7 @@ class ReaderRulesTest {
     stage.appending("a", "t").commit();
     stage.passHours(2);
     stage.vacuum("t");
+    stage.remove("t/" + FileNames.ARCHIVE);
     // This listing finds as little as the first: it is too early for n, and too late for a.
     reader.during(LIST, "t", 1, "_.*|n.*", () -> stage.overwriting("n", "t", "t").commit());
 
