@@ -73,8 +73,8 @@ class MarkerCostTest {
     try (RequestLog log = dir.record()) {
       assertThat(spark.sql("ABORT TRANSACTION 7 ON '" + dir + "'").head().getString(1))
           .isEqualTo("aborted");
-      // One page shows that the table is large, and one look that the job has no record.
-      assertThat(log.count(S3Request.Kind.LIST)).as("%s", log).isEqualTo(LISTS + 2);
+      // One page shows that the table is large.
+      assertThat(log.count(S3Request.Kind.LIST)).as("%s", log).isEqualTo(LISTS + 1);
     }
     assertThat(dir.read("_committed_7")).contains("aborted");
   }
