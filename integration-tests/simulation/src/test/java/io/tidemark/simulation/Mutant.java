@@ -57,6 +57,7 @@ enum Mutant {
       "P2", "MarkerReads", "&& facts.undecidedByRoot.containsKey(markers.directory())", ""),
   EARLIER_LISTING_MUST_MATCH(
       "P2", "ListingMemory", "&& earlier.digest().equals(digest(listing))", ""),
+  PROVEN_LISTING_IS_ONE_PAGE("P2", "ListingMemory", "return names <= MAX_NAMES;", "return true;"),
   EARLIER_LISTING_IS_RECENT(
       "P2", "ListingMemory", "!earlier.age().hasReached(Lifetimes.SNAPSHOT) &&", ""),
   PROVEN_LISTING_HOLDS_THE_RECORDS(

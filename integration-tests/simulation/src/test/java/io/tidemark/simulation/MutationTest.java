@@ -47,6 +47,7 @@ class MutationTest {
           Mutant.LIST_AGAIN_IF_A_RECORD_WENT,
           Mutant.OPEN_ONLY_AT_ITS_ROOT,
           Mutant.EARLIER_LISTING_IS_RECENT,
+          Mutant.PROVEN_LISTING_IS_ONE_PAGE,
           Mutant.PROVEN_LISTING_HOLDS_THE_RECORDS,
           Mutant.PROVEN_LISTING_HAS_NO_OPEN_OVERWRITE,
           Mutant.SUMMARY_BY_NAME_AND_TIME,
@@ -129,6 +130,8 @@ class MutationTest {
           Mutant.LOOK_AGAIN_FOR_THE_RECEIPT,
           Mutant.PAUSED_DRIVER_SHOWS_NOTHING,
           Mutant.ABORT_STOPS_THE_PUBLICATION,
+          Mutant.LIST_ONLY_AFTER_MARKING,
+          Mutant.DRIVER_MARKS_THE_ROOT_FIRST,
           Mutant.TASK_WAITS_FOR_THE_ROOTS_MARKER,
           Mutant.OLD_ANSWER_IS_ASKED_AGAIN,
           Mutant.MARK_AGAIN_BEFORE_PUBLISHING);

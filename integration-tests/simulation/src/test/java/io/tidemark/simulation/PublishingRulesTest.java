@@ -1,5 +1,7 @@
 package io.tidemark.simulation;
 
+import static io.tidemark.core.testing.FaultyFileIO.Kind.LIST;
+import static io.tidemark.core.testing.FaultyFileIO.Kind.PUT_IF_ABSENT;
 import static io.tidemark.simulation.Stage.at;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -14,6 +16,7 @@ import io.tidemark.commit.internal.transaction.WriteContext;
 import io.tidemark.commit.internal.transaction.WriteJob;
 import io.tidemark.commit.internal.transaction.WriteRequest;
 import io.tidemark.core.CommitFailedException;
+import io.tidemark.core.FileIO;
 import io.tidemark.core.Uploads;
 import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.io.ForwardingFileIO;
@@ -21,6 +24,7 @@ import io.tidemark.core.internal.marker.CommitInfo;
 import io.tidemark.core.internal.marker.PublishMode;
 import io.tidemark.core.internal.marker.WriteMode;
 import io.tidemark.core.internal.settings.WriterSettings;
+import io.tidemark.core.testing.FaultyFileIO;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -121,6 +125,54 @@ class PublishingRulesTest {
     assertThatThrownBy(commit::run).hasMessageContaining("its directory was deleted or moved");
   }
 
+  @Test
+  void driverMarksTheRootFirst() throws IOException {
+    assertThat(requestsOfALateDriver().stream().filter(request -> request.kind().writes()))
+        .map(request -> Stage.pathOf(request.location()))
+        .startsWith("t/_started_1", "t/p=1/_started_1");
+  }
+
+  @Test
+  void listOnlyAfterMarking() throws IOException {
+    assertThat(requestsOfALateDriver())
+        .filteredOn(
+            request -> request.is(LIST, "t/p=1") || request.is(PUT_IF_ABSENT, "t/p=1/_started_"))
+        .map(FaultyFileIO.Request::kind)
+        .startsWith(PUT_IF_ABSENT, LIST);
+  }
+
+  /** A dynamic overwrite of a file that was handed over, whose other threads run last. */
+  private List<FaultyFileIO.Request> requestsOfALateDriver() throws IOException {
+    stage.put("t/p=1/old");
+    stage.clock.deferTasks();
+    FaultyFileIO io = new FaultyFileIO(stage.store);
+    WriteJob job =
+        WriteJob.begin(
+            new WriteContext(
+                new Storage(new UnlistedUploads(io), stage.clock),
+                WriterSettings.DEFAULTS,
+                List.of()),
+            new WriteRequest(
+                    at("t"),
+                    "1",
+                    new Operation.Overwrite(List.of()),
+                    CommitInfo.NONE.withPublish(PublishMode.AUTO))
+                .takingSmallFiles(true),
+            reason -> {});
+    String file =
+        at("t/p=1/a")
+            + new TaskWriter(stage.actor().storage, job.spec(), "0", new DirectoryMarkers())
+                .tag(at("t/p=1"));
+    WrittenFiles files = new WrittenFiles();
+    files.add(file, 4);
+    files.handOver(file, new byte[4]);
+
+    job.commit(files, false);
+
+    assertThat(stage.read("t")).containsExactly("t/p=1/a");
+    return io.requests();
+  }
+
   /** An append whose tasks may start while its check before the marker is failing. */
   private WriteJob barred() throws IOException {
     return WriteJob.begin(
@@ -162,7 +214,11 @@ class PublishingRulesTest {
   /** As where nobody may list them, so that no vacuum cancels them. */
   private final class UnlistedUploads extends ForwardingFileIO implements Uploads {
     UnlistedUploads() {
-      super(stage.store);
+      this(stage.store);
+    }
+
+    UnlistedUploads(FileIO store) {
+      super(store);
     }
 
     @Override

@@ -146,6 +146,19 @@ class ReaderRulesTest {
     assertThat(reader.read(ONE_LEVEL, "t")).containsExactly("t/n");
   }
 
+  @Test
+  void provenListingIsOnePage() throws IOException {
+    for (int id = 1000; id <= 2000; id++) {
+      stage.put("t/_staged_" + id + "_note");
+    }
+    Actor reader = readerThatHasListed("t");
+    stage.put("t/old1");
+    // The first page is too early for the overwrite, and the second is too late for the old file.
+    reader.during(LIST, "t", 1, "_.*|n.*", () -> stage.overwriting("n", "t", "t").commit());
+
+    assertThat(reader.read(ONE_LEVEL, "t")).containsExactly("t/n");
+  }
+
   /** Listings are remembered only on an object store. */
   private Actor readerThatHasListed(String directory) throws IOException {
     stage.store.flatListing(true);

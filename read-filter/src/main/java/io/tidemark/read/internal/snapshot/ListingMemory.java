@@ -30,13 +30,17 @@ import java.util.Optional;
  * <p>Only a digest is kept. Files, sizes and times always come from the new listing.
  */
 final class ListingMemory {
-  /** A selection that has changed is listed twice, which pays only if it adds at most a page. */
+  /**
+   * One page, markers included. Between two pages of a directory, a whole overwrite could delete a
+   * file that another tool has added since the first listing, and the second would show neither
+   * that file nor the overwrite ({@code ReaderRulesTest#provenListingIsOnePage}).
+   */
   private static final int MAX_NAMES = 1000;
 
   private static final int MAX_TARGETS = 8;
 
   private final Storage storage;
-  private final Collection<String> watched;
+
   private final Object key;
   private final boolean applies;
 
@@ -44,7 +48,7 @@ final class ListingMemory {
       Storage storage, ListingOptions options, List<Target> targets, Collection<String> watched)
       throws IOException {
     this.storage = storage;
-    this.watched = watched;
+
     this.key = List.of(List.copyOf(targets), options.isRecursive(), options.followsLinks());
     this.applies =
         !targets.isEmpty()
@@ -79,14 +83,11 @@ final class ListingMemory {
         && earlier.digest().equals(digest(listing));
   }
 
-  /** The watched markers do not count, since each read of the markers lists them anyway. */
-  private boolean isSmall(Listing listing) {
+  private static boolean isSmall(Listing listing) {
     long names = 0;
     for (ListedDirectory directory : listing.directories()) {
-      names += directory.files().size();
-      if (!watched.contains(directory.location())) {
-        names += 2L * directory.markers().size() + directory.hiddenFiles().size();
-      }
+      names += directory.files().size() + directory.hiddenFiles().size();
+      names += directory.markers().values().stream().mapToInt(each -> each.files().size()).sum();
     }
     return names <= MAX_NAMES;
   }
