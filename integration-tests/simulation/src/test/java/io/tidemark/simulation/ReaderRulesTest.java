@@ -121,6 +121,7 @@ class ReaderRulesTest {
     stage.appending("a", "t").commit();
     stage.passHours(2);
     stage.vacuum("t");
+    stage.remove("t/" + FileNames.ARCHIVE);
     // This listing finds as little as the first: it is too early for n, and too late for a.
     reader.during(LIST, "t", 1, "_.*|n.*", () -> stage.overwriting("n", "t", "t").commit());
 
@@ -142,6 +143,19 @@ class ReaderRulesTest {
     Actor reader = readerThatHasListed("t");
     stage.put("t/old1");
     reader.during(LIST, "t", 1, "_.*", job::commit);
+
+    assertThat(reader.read(ONE_LEVEL, "t")).containsExactly("t/n");
+  }
+
+  @Test
+  void provenListingIsOnePage() throws IOException {
+    for (int id = 1000; id <= 2000; id++) {
+      stage.put("t/_staged_" + id + "_note");
+    }
+    Actor reader = readerThatHasListed("t");
+    stage.put("t/old1");
+    // The first page is too early for the overwrite, and the second is too late for the old file.
+    reader.during(LIST, "t", 1, "_.*|n.*", () -> stage.overwriting("n", "t", "t").commit());
 
     assertThat(reader.read(ONE_LEVEL, "t")).containsExactly("t/n");
   }
