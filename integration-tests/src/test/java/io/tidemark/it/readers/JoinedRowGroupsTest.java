@@ -81,6 +81,29 @@ class JoinedRowGroupsTest {
         .isEqualTo(LongStream.range(0, 3000).filter(id -> id / 100 != 15).boxed().toList());
   }
 
+  @Test
+  void tinyUncompressedFilesOfBothVersionsStayReadable() {
+    String table = home.resolve("table").toString();
+    for (String version : List.of("v2", "v1")) {
+      spark
+          .range(0, 500, 1, 1)
+          .selectExpr(
+              "id",
+              version.equals("v1") ? "if(id > 0, md5(string(id)), null) text" : "string(null) text")
+          .write()
+          .mode("append")
+          .option("compression", "none")
+          .option("parquet.writer.version", version)
+          .parquet(table);
+    }
+    List<Row> before = spark.read().parquet(table).collectAsList();
+
+    assertThat(spark.sql("OPTIMIZE '" + table + "'").first().<Long>getAs("files_added")).isOne();
+
+    assertThat(spark.read().parquet(table).collectAsList())
+        .containsExactlyInAnyOrderElementsOf(before);
+  }
+
   private void check(int firstSeed, int seeds, int filters) throws IOException {
     Python.run("joined.py", "write", home.toString(), "" + firstSeed, "" + seeds);
     List<Path> inputs = new ArrayList<>();
@@ -117,7 +140,8 @@ class JoinedRowGroupsTest {
     String codec = List.of("snappy", "zstd", "gzip", "lz4_raw", "none").get(seed % 5);
     boolean isVersion2 = seed % 2 == 1;
     for (Path source : filesIn(directory.resolve("source"))) {
-      isVersion2 ^= random.nextInt(5) == 0;
+      // Spark's vectorized reader fails on its own uncompressed decimals in the second version.
+      isVersion2 = (isVersion2 ^ (random.nextInt(5) == 0)) && !codec.equals("none");
       spark
           .read()
           .parquet(source.toString())

@@ -65,11 +65,13 @@ record WriterOptions(
   }
 
   ParquetProperties toProperties(Configuration conf) {
+    // Spark's vectorized reader returns wrong strings from uncompressed pages in the second
+    // version's DELTA_BYTE_ARRAY, so rows that it could read must not be moved into such pages.
+    String version = isVersion2 && codec != CompressionCodecName.UNCOMPRESSED ? "v2" : "v1";
     ParquetProperties.Builder builder =
         ParquetProperties.builder()
             .withWriterVersion(
-                WriterVersion.fromString(
-                    conf.get(ParquetOutputFormat.WRITER_VERSION, isVersion2 ? "v2" : "v1")))
+                WriterVersion.fromString(conf.get(ParquetOutputFormat.WRITER_VERSION, version)))
             .withPageSize(ParquetOutputFormat.getPageSize(conf))
             .withPageRowCountLimit(
                 conf.getInt(

@@ -116,8 +116,10 @@ class ParquetCopierTest {
               group -> {
                 ColumnChunkMetaData ids = group.getColumns().get(0);
                 assertThat(ids.getCodec()).isEqualTo(codec);
+                boolean keepsVersion =
+                    codec != CompressionCodecName.UNCOMPRESSED || group.getRowCount() == 100;
                 assertThat(ids.getEncodings().contains(Encoding.DELTA_BINARY_PACKED))
-                    .isEqualTo(version.equals("v2"));
+                    .isEqualTo(version.equals("v2") && keepsVersion);
                 assertThat(reader.readBloomFilter(ids).getBitsetSize()).isLessThan(5000);
               });
       Lineage lineage = ParquetLineage.read(output, reader.getFooter(), inputFile(output));
