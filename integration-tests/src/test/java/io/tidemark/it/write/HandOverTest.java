@@ -220,6 +220,24 @@ class HandOverTest {
   }
 
   @Test
+  void nothingIsInsertedIntoATableWhoseLocationIsAFile() {
+    dir.put("export", "1\n");
+    spark.sql("CREATE TABLE of_one_file (id INT) USING csv LOCATION '" + dir + "/export'");
+    try {
+      RequestLog log =
+          dir.requestsOf(
+              () ->
+                  assertThatThrownBy(() -> spark.sql("INSERT INTO of_one_file VALUES (2)"))
+                      .hasMessageContaining("is a file"));
+
+      assertThat(log.count(Kind.PUT)).as("%s", log).isZero();
+      assertThat(spark.table("of_one_file").count()).isEqualTo(1);
+    } finally {
+      spark.sql("DROP TABLE of_one_file");
+    }
+  }
+
+  @Test
   void anUploadWaitsForTheRootsMarker() {
     Dataset<Row> large = spark.range(0, 1, 1, 1).selectExpr("repeat('-', 600000)");
 

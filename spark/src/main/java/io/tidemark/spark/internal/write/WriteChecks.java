@@ -2,6 +2,7 @@ package io.tidemark.spark.internal.write;
 
 import io.tidemark.commit.internal.CannotCommit;
 import io.tidemark.commit.internal.conflict.Operation;
+import io.tidemark.commit.internal.fs.Redirect;
 import io.tidemark.commit.internal.transaction.WriteRequest;
 import io.tidemark.core.internal.Text;
 import io.tidemark.core.internal.concurrent.Environment;
@@ -53,6 +54,8 @@ record WriteChecks(WritePlan plan, Configuration conf, String output) {
       checks.add(() -> refuseMisfitAppend(schema.get()));
     } else if (deletedByStock.contains(output) || schema.isPresent()) {
       isNoFile = () -> refuseFile(new Path(output));
+    } else if (plan.isInsert() && Redirect.isObjectStore(output)) {
+      isNoFile = this::refuseInsertIntoFile;
     }
     return request
         .withCheckBeforeMarking(asThisThread(isNoFile))
@@ -70,13 +73,34 @@ record WriteChecks(WritePlan plan, Configuration conf, String output) {
     Path path = new Path(output);
     try {
       if (!schema.findsData() && path.getFileSystem(conf).isFile(path)) {
-        String message =
-            "Nothing was written to %s: it is a file, and not a directory; delete it first, or write elsewhere.";
-        throw new IllegalArgumentException(Text.format(message, output));
+        throw outputIsAFile();
       }
     } catch (AccessDeniedException writerMayNotRead) {
       // An append needs no right to read, so whatever is in doubt is allowed.
     }
+  }
+
+  /**
+   * Where no schema check lists the directory, as for a table. An empty object passes, since some
+   * tools keep one under a directory's name.
+   */
+  @SuppressWarnings("deprecation") // Unlike getFileStatus, it costs S3 a single request.
+  private void refuseInsertIntoFile() throws IOException {
+    Path path = new Path(output);
+    FileSystem fs = path.getFileSystem(conf);
+    try {
+      if (fs.isFile(path) && fs.getFileStatus(path).getLen() > 0) {
+        throw outputIsAFile();
+      }
+    } catch (AccessDeniedException writerMayNotRead) {
+      // As for an append by path.
+    }
+  }
+
+  private IllegalArgumentException outputIsAFile() {
+    String message =
+        "Nothing was written to %s: it is a file, and not a directory; delete it first, or write elsewhere.";
+    return new IllegalArgumentException(Text.format(message, output));
   }
 
   private void refuseMisfitAppend(SchemaCompatibilityCheck schema) throws IOException {

@@ -170,6 +170,11 @@ final class WritePlan {
         budget);
   }
 
+  /** False for a write that Spark plans otherwise, such as a stream's batch. */
+  boolean isInsert() {
+    return !inserts.isEmpty();
+  }
+
   /** For a write by path. For a table, Spark has checked the schema. */
   Optional<SchemaCompatibilityCheck> schemaCheck() {
     return checksSchema && insert != null && insert.catalogTable().isEmpty()
