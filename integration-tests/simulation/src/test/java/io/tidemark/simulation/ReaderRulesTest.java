@@ -148,6 +148,13 @@ class ReaderRulesTest {
   }
 
   @Test
+  void anEmptySelectionMayTakeAnyTime() throws IOException {
+    Selection nothing = Selection.directories(List.of(), ONE_LEVEL);
+
+    assertThat(nothing.snapshot(stage.actor().storage, () -> stage.passHours(1)).files()).isEmpty();
+  }
+
+  @Test
   void provenListingIsOnePage() throws IOException {
     for (int id = 1000; id <= 2000; id++) {
       stage.put("t/_staged_" + id + "_note");

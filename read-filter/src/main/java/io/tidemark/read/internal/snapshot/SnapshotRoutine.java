@@ -343,7 +343,8 @@ final class SnapshotRoutine {
   }
 
   private void checkTime() throws IOException {
-    if (age.hasReached(Lifetimes.SNAPSHOT)) {
+    // A dynamic overwrite that has written nothing under a root selects nothing that could age.
+    if (!targets.isEmpty() && age.hasReached(Lifetimes.SNAPSHOT)) {
       throw new IOException(
           Text.format(
               "No snapshot of %s within %d minutes: the listing is too slow, or overwrites commit"

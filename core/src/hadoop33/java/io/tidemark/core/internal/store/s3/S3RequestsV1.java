@@ -146,6 +146,7 @@ public final class S3RequestsV1 implements S3Requests {
   }
 
   @Override
+  @SuppressWarnings("JavaUtilDate") // This client gives times as dates.
   public FileInfo head(String location) throws IOException {
     String key = fs.pathToKey(fs.makeQualified(StorePaths.path(location)));
     ObjectMetadata head =
