@@ -302,6 +302,23 @@ class UndoRulesTest {
   }
 
   @Test
+  void targetMustStillHaveItsRecord() throws IOException {
+    String back = revert(revert(commit("a", APPEND, "t")));
+    Actor slow = stage.actor();
+    slow.after(
+        FaultyFileIO.Kind.GET,
+        "t/_committed_" + back,
+        () -> {
+          revert(revert(back));
+          stage.passHours(8 * 24);
+          stage.vacuum("t");
+        });
+
+    assertThatThrownBy(() -> Revert.of(slow.storage, at("t"), back).plan())
+        .hasMessageContaining("No record");
+  }
+
+  @Test
   void restoreExcludesOtherUndos() throws IOException {
     String first = commit("m", OVERWRITE, "t/p=1");
     Actor slow = stage.actor();

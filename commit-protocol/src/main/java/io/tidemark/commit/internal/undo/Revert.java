@@ -76,8 +76,16 @@ public final class Revert {
     }
     Selection selection =
         Selection.directories(directories, Selection.Depth.ONE_LEVEL).withoutLinks().withRecords();
-    return new Revert(
-        storage, target, selection.withMarkersOf(target.key().root()).snapshot(storage));
+    TransactionKey key = target.key();
+    ResolvedSnapshot snapshot = selection.withMarkersOf(key.root()).snapshot(storage);
+    // The record is read, the process pauses, and a vacuum retires the commit together with the
+    // restore that undid it. The commit would seem to stand. See
+    // UndoRulesTest#targetMustStillHaveItsRecord.
+    if (snapshot.decision(id, key.root()).isEmpty()
+        && storage.io().stat(key.recordLocation()).isEmpty()) {
+      throw noRecord(key);
+    }
+    return new Revert(storage, target, snapshot);
   }
 
   /** The record of a transaction that a user has named. Throws unless that has committed. */
@@ -87,10 +95,7 @@ public final class Revert {
     Decision target = FileNames.isId(id) ? storage.markerStore().find(key).orElse(null) : null;
     if (target == null
         && (!FileNames.isId(id) || storage.io().stat(key.heartbeatLocation()).isEmpty())) {
-      throw new FileNotFoundException(
-          Text.format(
-              "No record in %s names transaction %s. Only a commit that its history does not show as archived can be undone, and %s keeps commits undoable for longer.",
-              Locations.forPeople(key.root()), id, Setting.RETAIN_REPLACED));
+      throw noRecord(key);
     }
     if (target == null || !target.record().isCommitted()) {
       throw refusals.because(
@@ -99,6 +104,13 @@ public final class Revert {
               : "it was aborted, and so has changed nothing");
     }
     return target;
+  }
+
+  private static FileNotFoundException noRecord(TransactionKey key) {
+    return new FileNotFoundException(
+        Text.format(
+            "No record in %s names transaction %s. Only a commit that its history does not show as archived can be undone, and %s keeps commits undoable for longer.",
+            Locations.forPeople(key.root()), key.id(), Setting.RETAIN_REPLACED));
   }
 
   /** Undoes the commit, unless that is done. The catalog's step is asked for only if it is not. */
