@@ -6,6 +6,7 @@ import io.tidemark.commit.internal.task.HandOver;
 import io.tidemark.commit.internal.task.PublishMethod;
 import io.tidemark.commit.internal.task.TaskWriter;
 import io.tidemark.commit.internal.task.WrittenFiles;
+import io.tidemark.core.internal.marker.FileNames;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -35,6 +36,7 @@ final class Attempt {
   private final SimulatedProcess process;
   private final World world;
   private final TaskWriter writer;
+  private final boolean rewritesRows;
 
   Attempt(
       Executor executor,
@@ -42,7 +44,9 @@ final class Attempt {
       String name,
       List<String> directories,
       Ending ending,
-      HandOver handOver) {
+      HandOver handOver,
+      boolean rewritesRows) {
+    this.rewritesRows = rewritesRows;
     process = executor.process();
     world = process.world;
     writer = new TaskWriter(process.storage, job, name, executor.marks(), handOver);
@@ -52,7 +56,9 @@ final class Attempt {
   private void run(List<String> directories, Ending ending) {
     try {
       for (String directory : directories) {
-        write(directory + "/part-" + files.size() + writer.tag(directory));
+        String tag = writer.tag(directory);
+        write(
+            directory + "/part-" + files.size() + (rewritesRows ? FileNames.rewritten(tag) : tag));
       }
       if (ending == Ending.REPORTS) {
         report = writer.finish();

@@ -401,7 +401,8 @@ final class Driver {
             "a" + attempts.size(),
             directories,
             ending,
-            handOver.withShare(share, 0));
+            handOver.withShare(share, 0),
+            plan.isReadThenOverwrite());
     attempts.add(attempt);
     return attempt;
   }

@@ -54,6 +54,12 @@ record JobPlan(
     return new JobPlan(id, kind, output, trees, tasks, retainMs, dice.percent(70), null, null);
   }
 
+  /** An engine says so in the names of such a job's files. */
+  boolean isReadThenOverwrite() {
+    return source != null
+        && (kind == Event.STATIC_OVERWRITE_COMMITTED || kind == Event.DYNAMIC_OVERWRITE_COMMITTED);
+  }
+
   /** One of the jobs that rest on what is there. A revert needs a commit to undo. */
   JobPlan asRewrite(Dice dice, Shape shape, boolean mayRevert) {
     int choice = dice.below(10);

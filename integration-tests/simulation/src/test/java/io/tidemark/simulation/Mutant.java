@@ -240,6 +240,8 @@ enum Mutant {
       "P9", "EarlierOverwrites", "known.isPresent() || marks == null", "true"),
   LOCAL_MARKER_TELLS_NO_MODE(
       "P5", "ConflictChecker", "now.decision(id, directory).isEmpty()", "!now.knowsOutcomeOf(id)"),
+  RETIRED_REWRITE_IS_KNOWN_BY_ITS_NAMES(
+      "P5", "ConflictChecker", "|| FileNames.isRewritten(file.name())", ""),
   RETIRED_JOB_WAS_AN_OPEN_OVERWRITE("P5", "ConflictChecker", "&& !wasOpenOverwrite(base, id)", ""),
   LATE_LOCAL_MARKER_NAMES_WHAT_IS_THERE(
       "P7", "FollowUp", "markers.id(), asItIsNow)", "markers.id(), entry)"),
@@ -343,6 +345,8 @@ enum Mutant {
   RESTORE_ASKS_THE_STORES_CLOCK("P16", "RestorePoint", "if (!precedes(kept, other))", "if (false)"),
   RESTORE_EXCLUDES_OTHER_UNDOS("P10", "CommitInfo", "isRestore() || other.isRestore() ||", ""),
   TARGET_MUST_STILL_STAND("P10", "OverwritePlanner", "if (undo.isPresent())", "if (false)"),
+  TARGET_MUST_STILL_HAVE_ITS_RECORD(
+      "P10", "Revert", "snapshot.decision(id, key.root()).isEmpty()", "false"),
   RESTORE_TAKES_A_LATER_COPY(
       "P16",
       "FileChanges",

@@ -124,6 +124,17 @@ class RewriteRulesTest {
   }
 
   @Test
+  void retiredRewriteIsKnownByItsNames() throws IOException {
+    ReadSet empty = read("t");
+    stage.appending("a", "t").commit();
+    ReadSet reads = read("t");
+    rewriting("m", empty).writeRewritten("t").commit();
+    stage.passHours(2);
+    stage.vacuum("t");
+    assertFails(rewriting("n", reads).write("t"), "so long ago");
+  }
+
+  @Test
   void localMarkerTellsNoMode() throws IOException {
     ReadSet reads = read("t");
     stage.overwriting("m", "t", "t/p=1").commit();

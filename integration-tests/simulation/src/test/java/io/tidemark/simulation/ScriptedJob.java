@@ -11,6 +11,7 @@ import io.tidemark.commit.internal.transaction.WriteContext;
 import io.tidemark.commit.internal.transaction.WriteJob;
 import io.tidemark.commit.internal.transaction.WriteRequest;
 import io.tidemark.core.internal.marker.CommitInfo;
+import io.tidemark.core.internal.marker.FileNames;
 import io.tidemark.core.internal.settings.WriterSettings;
 import io.tidemark.core.testing.FaultyFileIO;
 import java.io.IOException;
@@ -63,6 +64,12 @@ final class ScriptedJob {
   /** A winning task, which writes one file in each directory. */
   ScriptedJob write(String... directories) throws IOException {
     written.addAll(attempt(name, directories));
+    return this;
+  }
+
+  /** The same, with the names that an engine gives to rows that it has read from the table. */
+  ScriptedJob writeRewritten(String... directories) throws IOException {
+    written.addAll(attempt(name + FileNames.rewritten(""), directories));
     return this;
   }
 

@@ -317,14 +317,18 @@ record ConflictChecker(
     // paused driver's local marker stays. The writer is then known to be an append only if
     // older files survive beside its own, since an overwrite would have removed them. See
     // RewriteRulesTest#retiredJobMayBeAnOverwrite.
+    boolean hasLeftOlderFiles =
+        reads.snapshots().stream()
+            .anyMatch(
+                base ->
+                    base.file(file.location()).isEmpty()
+                        && base.filesByDirectory().containsKey(directory)
+                        && !wasOpenOverwrite(base, id));
+    // An overwrite that read the table earlier still may have spared them, but its names tell. See
+    // RewriteRulesTest#retiredRewriteIsKnownByItsNames.
     boolean mayBeOverwrite =
         now.decision(id, directory).isEmpty()
-            && reads.snapshots().stream()
-                .noneMatch(
-                    base ->
-                        base.file(file.location()).isEmpty()
-                            && base.filesByDirectory().containsKey(directory)
-                            && !wasOpenOverwrite(base, id));
+            && (!hasLeftOlderFiles || FileNames.isRewritten(file.name()));
     // Even if the job writes nothing here, it must not spare one overwrite and remove, unread, the
     // files of another that came later. See RewriteRulesTest#retiredOverwriteBesideUnreadFiles.
     if (mayBeOverwrite && (!written.in(directory).isEmpty() || replacesUnread)) {
