@@ -134,6 +134,12 @@ final class Sequence {
     step.expect(refusals);
 
     List<TransactionStatus> transactions = new ArrayList<>(world.newTransactions(directory));
+    if (!directory.equals(location())) {
+      // A replacement that is skipped does not move the table, whose history stays where it is.
+      world.newTransactions(location()).stream()
+          .filter(each -> each.state() == TransactionStatus.State.DUPLICATE)
+          .forEach(transactions::add);
+    }
     int withDuplicates = transactions.size();
     transactions.removeIf(each -> each.state() == TransactionStatus.State.DUPLICATE);
     int duplicates = withDuplicates - transactions.size();

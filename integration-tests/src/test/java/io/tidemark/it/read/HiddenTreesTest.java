@@ -43,6 +43,7 @@ class HiddenTreesTest {
         () ->
             assertThat(Sparks.tidemark().read().schema("id long").csv(dir.location()).count())
                 .isEqualTo(3);
+    read.run(); // The first read of a directory costs more than a later one.
     int withOneKey = dir.requestsOf(read).count(LIST);
 
     dir.putEmpty(receipts("", 6000));

@@ -67,6 +67,7 @@ class SessionsWithoutHintRulesTest {
     SparkSession spark = without(HINTS);
     String count = "(SELECT count(*) FROM text.`" + s3 + "`)";
 
+    spark.sql("SELECT " + count); // The first read of a directory costs more than a later one.
     int once = s3.requestsOf(() -> spark.sql("SELECT " + count)).count();
     int twice = s3.requestsOf(() -> spark.sql("SELECT " + count + ", " + count)).count();
 

@@ -45,7 +45,10 @@ abstract class VacantDirectories {
     w.sql(
         "CREATE TABLE t (id LONG, a INT, b INT) USING json PARTITIONED BY (a, b)",
         "INSERT INTO t VALUES (1, 1, 1)");
+    // A task that hands its file to the driver would leave no marker in the partition.
+    w.sql("SET `tidemark.small-files-through-driver`=false");
     w.fail("INSERT INTO t PARTITION (a = 2, b = 2)", "");
+    w.sql("RESET `tidemark.small-files-through-driver`");
     TestDir destination = w.t.resolve("a=2/b=2");
     String aborted = onlyJob(destination);
 

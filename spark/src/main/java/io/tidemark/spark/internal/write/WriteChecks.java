@@ -4,6 +4,7 @@ import io.tidemark.commit.internal.CannotCommit;
 import io.tidemark.commit.internal.conflict.Operation;
 import io.tidemark.commit.internal.fs.Redirect;
 import io.tidemark.commit.internal.transaction.WriteRequest;
+import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.Text;
 import io.tidemark.core.internal.concurrent.Environment;
 import io.tidemark.core.internal.marker.WriteMode;
@@ -43,22 +44,24 @@ record WriteChecks(WritePlan plan, Configuration conf, String output) {
         .filter(tree -> !tree.equals(output))
         .forEach(tree -> checks.add(() -> refuseFile(new Path(tree))));
     boolean isAppend = operation.mode() == WriteMode.APPEND;
+    // Where one of these fails, the output is not the job's to mark.
+    List<Environment.Step> beforeMarking = new ArrayList<>();
+    Storage storage = plan.context().storage();
     // A session that ignores the log of a stream's output lists the files, and so sees an append.
     if (!isAppend || !conf.getBoolean(StreamLogs.IGNORE_SETTING, false)) {
-      checks.add(
-          () -> OtherLogs.refuseWriteToStream(plan.context().storage(), output, operation.trees()));
+      beforeMarking.add(() -> OtherLogs.refuseWriteToStream(storage, output, operation.trees()));
     }
-    Environment.Step isNoFile = () -> {};
     if (isAppend && schema.isPresent()) {
-      isNoFile = () -> refuseAppendToFile(schema.get());
+      beforeMarking.add(() -> refuseAppendToFile(schema.get()));
       checks.add(() -> refuseMisfitAppend(schema.get()));
     } else if (deletedByStock.contains(output) || schema.isPresent()) {
-      isNoFile = () -> refuseFile(new Path(output));
+      beforeMarking.add(() -> refuseFile(new Path(output)));
     } else if (plan.isInsert() && Redirect.isObjectStore(output)) {
-      isNoFile = this::refuseInsertIntoFile;
+      beforeMarking.add(this::refuseInsertIntoFile);
     }
+    List<Environment.Step> looks = beforeMarking.stream().map(WriteChecks::asThisThread).toList();
     return request
-        .withCheckBeforeMarking(asThisThread(isNoFile))
+        .withCheckBeforeMarking(() -> storage.parallel().forEach(looks, Environment.Step::run))
         .withChecks(checks.stream().map(WriteChecks::asThisThread).toList());
   }
 
