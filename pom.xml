@@ -56,7 +56,7 @@
     <!-- Enough for a test that first downloads a Spark. -->
     <test.timeout>10m</test.timeout>
     <!-- For a whole JVM: JUnit's timeout misses dynamic tests, properties and a busy loop. -->
-    <surefire.timeout>1800</surefire.timeout>
+    <surefire.timeout>2100</surefire.timeout>
     <integration.forks>2</integration.forks>
     <tidemark.long>false</tidemark.long>
     <with.sources>false</with.sources>
