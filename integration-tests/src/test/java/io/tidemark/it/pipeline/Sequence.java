@@ -3,6 +3,7 @@ package io.tidemark.it.pipeline;
 import io.tidemark.it.pipeline.checks.Checks;
 import io.tidemark.it.pipeline.model.Commit;
 import io.tidemark.it.pipeline.model.Key;
+import io.tidemark.it.pipeline.model.Keys;
 import io.tidemark.it.pipeline.model.Leftovers.DeadJob;
 import io.tidemark.it.pipeline.model.Model;
 import io.tidemark.it.pipeline.model.Transaction;
@@ -179,7 +180,11 @@ final class Sequence {
     if (!committed.equals(model.commitsFrom(commitsBefore).stream().map(Commit::id).toList())) {
       throw new AssertionError("It should not have committed " + committed);
     }
-    if (!hasDied && duplicates != (ending.equals("skipped") ? 1 : 0)) {
+    // A skipped batch of a stream still runs its query, whose tasks may fail.
+    boolean hasFailedAsADuplicate =
+        ending.equals("refused with " + Refusal.TASK_FAILED)
+            && step.key().map(model.keys()::verdict).equals(Optional.of(Keys.Verdict.DUPLICATE));
+    if (!hasDied && duplicates != (ending.equals("skipped") || hasFailedAsADuplicate ? 1 : 0)) {
       throw new AssertionError("The history has gained " + duplicates + " duplicates");
     }
     for (String name : names) {
