@@ -1,6 +1,7 @@
 package io.tidemark.core.internal;
 
 import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import io.tidemark.core.FileIO;
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.concurrent.BoundedFileIO;
@@ -29,7 +30,7 @@ public final class Storage {
 
   private static final Cache<FileInfo, MarkerBody> SHARED_MARKERS = MarkerStore.newCache();
   private static final Cache<String, RootMarkers.Crowd> SHARED_CROWDS = RootMarkers.newCache();
-  private static final Cache<Object, SeenListing> SHARED_LISTINGS = SeenListing.newCache();
+  private static final Cache<Object, Boolean> SHARED_LISTINGS = newListingCache();
 
   private final FileIO io;
   private final Class<?> ioClass;
@@ -37,11 +38,11 @@ public final class Storage {
 
   private final MarkerStore markerStore;
   private final RootMarkers roots;
-  private final Cache<Object, SeenListing> listings;
+  private final Cache<Object, Boolean> listings;
 
   /** A storage that shares no cache with any other. */
   public Storage(FileIO io, Environment environment) {
-    this(io, environment, MarkerStore.newCache(), RootMarkers.newCache(), SeenListing.newCache());
+    this(io, environment, MarkerStore.newCache(), RootMarkers.newCache(), newListingCache());
   }
 
   private Storage(
@@ -49,7 +50,7 @@ public final class Storage {
       Environment environment,
       Cache<FileInfo, MarkerBody> markers,
       Cache<String, RootMarkers.Crowd> crowds,
-      Cache<Object, SeenListing> listings) {
+      Cache<Object, Boolean> listings) {
     this.io = environment.bound(io);
     FileIO unbounded = io instanceof BoundedFileIO bounded ? bounded.delegate() : io;
     this.ioClass =
@@ -102,8 +103,12 @@ public final class Storage {
     return roots;
   }
 
-  /** By what was listed. Any entry may be forgotten. */
-  public Map<Object, SeenListing> seenListings() {
+  private static Cache<Object, Boolean> newListingCache() {
+    return Caffeine.newBuilder().executor(Runnable::run).maximumSize(1000).build();
+  }
+
+  /** Has the selections whose latest listing was small. */
+  public Map<Object, Boolean> smallListings() {
     return listings.asMap();
   }
 

@@ -55,14 +55,6 @@ enum Mutant {
       "P2", "SnapshotRoutine", "return reads.knowsOnlyFrom(before, localsSuffice)", "return true"),
   OPEN_ONLY_AT_ITS_ROOT(
       "P2", "MarkerReads", "&& facts.undecidedByRoot.containsKey(markers.directory())", ""),
-  EARLIER_LISTING_MUST_MATCH(
-      "P2", "ListingMemory", "&& earlier.digest().equals(digest(listing))", ""),
-  PROVEN_LISTING_IS_ONE_PAGE("P2", "ListingMemory", "return names <= MAX_NAMES;", "return true;"),
-  EARLIER_LISTING_IS_RECENT(
-      "P2", "ListingMemory", "!earlier.age().hasReached(Lifetimes.SNAPSHOT) &&", ""),
-  PROVEN_LISTING_HOLDS_THE_RECORDS(
-      "P2", "SnapshotRoutine", "&& reads.knowsOnlyFrom(before, localsSuffice)", ""),
-  PROVEN_LISTING_HAS_NO_OPEN_OVERWRITE("P2", "SnapshotRoutine", "&& !reads.hasOpenOverwrite()", ""),
   SECOND_LISTING_MUST_MATCH("P2", "SnapshotRoutine", "&& listing.hasSameNames(whole)", ""),
   RANGE_KEEPS_ONLY_WHOLE_DIRECTORIES(
       "P2",
@@ -108,7 +100,7 @@ enum Mutant {
   OLDER_RECORDS_ADD_NONE(
       "P1",
       "SnapshotRoutine",
-      "!isProven && mayFetchLater(watch, before); if (!mayOverlap) { reads.read(before, localsSuffice); }",
+      "mayFetchLater(watch, before); if (!mayOverlap) { reads.read(before, localsSuffice); }",
       "false; MarkerReads.Outcomes old = reads.read(before, localsSuffice);",
       "readMarkersAgain(watch, reads, whole, listing);",
       "readMarkersAgain(watch, reads, whole, listing); if (watch != Watch.EVERYTHING) { late.addAll(old); }"),

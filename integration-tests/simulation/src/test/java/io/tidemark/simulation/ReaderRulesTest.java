@@ -68,19 +68,19 @@ class ReaderRulesTest {
   }
 
   @Test
-  void aListingThatRepeatsTheLastIsTheWholeSnapshot() throws IOException {
+  void aRepeatedSnapshotOfASmallTableIsTwoListings() throws IOException {
     stage.appending("a", "t").commit();
     stage.appending("open", "t");
     Actor reader = readerThatHasListed("t");
     int before = reader.io.requests().size();
 
     assertThat(reader.read(ONE_LEVEL, "t")).containsExactly("t/a");
-    assertThat(reader.io.requests()).hasSize(before + 1);
+    assertThat(reader.io.requests()).hasSize(before + 2);
 
-    // After a change, two listings prove each other, and the new record is fetched meanwhile.
+    // After a change, the new record is fetched too.
     stage.appending("b", "t").commit();
     assertThat(reader.read(ONE_LEVEL, "t")).containsExactly("t/a", "t/b");
-    assertThat(reader.io.requests()).hasSize(before + 4);
+    assertThat(reader.io.requests()).hasSize(before + 5);
   }
 
   @Test
@@ -98,7 +98,7 @@ class ReaderRulesTest {
   }
 
   @Test
-  void earlierListingMustMatch() throws IOException {
+  void anAppendDuringARepeatedListing() throws IOException {
     stage.put("t/old1");
     Actor reader = readerThatHasListed("t");
     reader.during(LIST, "t", 1, "_.*", () -> stage.appending("a", "t"));
@@ -116,7 +116,7 @@ class ReaderRulesTest {
   }
 
   @Test
-  void earlierListingIsRecent() throws IOException {
+  void aRepeatedListingAfterAVacuum() throws IOException {
     Actor reader = readerThatHasListed("t");
     stage.appending("a", "t").commit();
     stage.passHours(2);
@@ -129,7 +129,7 @@ class ReaderRulesTest {
   }
 
   @Test
-  void provenListingHoldsTheRecords() throws IOException {
+  void aRepeatedListingWithARecordElsewhere() throws IOException {
     ScriptedJob job = stage.appending("a", "t/p=1");
     Actor reader = readerThatHasListed("t/p=1");
     reader.during(LIST, "t/p=1", 1, ".*", () -> job.write("t/p=1").commitAndCrash());
@@ -138,7 +138,7 @@ class ReaderRulesTest {
   }
 
   @Test
-  void provenListingHasNoOpenOverwrite() throws IOException {
+  void aCommitDuringARepeatedListing() throws IOException {
     ScriptedJob job = stage.overwriting("n", "t", "t");
     Actor reader = readerThatHasListed("t");
     stage.put("t/old1");
@@ -155,13 +155,10 @@ class ReaderRulesTest {
   }
 
   @Test
-  void provenListingIsOnePage() throws IOException {
-    for (int id = 1000; id <= 2000; id++) {
-      stage.put("t/_staged_" + id + "_note");
-    }
+  void aWholeOverwriteDuringARepeatedListing() throws IOException {
     Actor reader = readerThatHasListed("t");
     stage.put("t/old1");
-    // The first page is too early for the overwrite, and the second is too late for the old file.
+    // The listing is too early for the overwrite, and too late for the old file.
     reader.during(LIST, "t", 1, "_.*|n.*", () -> stage.overwriting("n", "t", "t").commit());
 
     assertThat(reader.read(ONE_LEVEL, "t")).containsExactly("t/n");

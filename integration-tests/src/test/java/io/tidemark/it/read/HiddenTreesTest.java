@@ -22,18 +22,19 @@ class HiddenTreesTest {
   private final TestDir dir = TestStore.S3.newDir();
 
   @Test
-  void twentyThousandKeysCostOneRequest() throws IOException {
+  void twentyThousandKeysCostEachListingOneRequest() throws IOException {
     List<String> files = List.of("A=1/a", "_p=1/a", "_tidemark=1/a", "p=1/a", "p=2/a");
     files.forEach(name -> dir.put(name, "row"));
     Configuration iceberg = TestStore.S3.conf();
     IcebergS3FileIOTest.settings(IcebergS3FileIOTest.S3_FILE_IO).forEach(iceberg::set);
+    listsOf(TestStore.S3.conf(), files, dir.path()); // From now on, a read is two listings.
     int without = listsOf(TestStore.S3.conf(), files, dir.path());
     int withoutOnIceberg = listsOf(iceberg, files, dir.path());
 
     dir.putEmpty(receipts("", 20_000));
 
-    assertThat(listsOf(TestStore.S3.conf(), files, dir.path())).isEqualTo(without + 1);
-    assertThat(listsOf(iceberg, files, dir.path())).isEqualTo(withoutOnIceberg + 1);
+    assertThat(listsOf(TestStore.S3.conf(), files, dir.path())).isEqualTo(without + 2);
+    assertThat(listsOf(iceberg, files, dir.path())).isEqualTo(withoutOnIceberg + 2);
   }
 
   @Test
@@ -48,7 +49,8 @@ class HiddenTreesTest {
 
     dir.putEmpty(receipts("", 6000));
 
-    assertThat(dir.requestsOf(read).count(LIST)).isEqualTo(withOneKey + 1);
+    // Each of the two listings skips the receipts with one more request.
+    assertThat(dir.requestsOf(read).count(LIST)).isEqualTo(withOneKey + 2);
   }
 
   @Test

@@ -40,12 +40,12 @@ class PlanningRequestsTest {
   }
 
   @Test
-  void aQueryOfASmallTableThatHasNotChangedTakesOneListing() {
+  void aRepeatedQueryOfASmallTableTakesTwoListings() {
     spark.sql("CREATE TABLE t (id LONG) USING parquet LOCATION '" + dir + "'");
     spark.sql("INSERT INTO t VALUES (1)");
     plan(() -> spark.table("t"), 1);
 
-    assertThat(plan(() -> spark.table("t"), 1).counts()).isEqualTo(Map.of(LIST, 1));
+    assertThat(plan(() -> spark.table("t"), 1).counts()).isEqualTo(Map.of(LIST, 2));
     dir.put("by-hand.parquet", "not read");
     assertThat(plan(() -> spark.table("t"), 2).counts()).isEqualTo(Map.of(LIST, 2));
   }

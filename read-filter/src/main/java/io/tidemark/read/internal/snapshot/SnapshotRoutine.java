@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.Lifetimes;
 import io.tidemark.core.internal.Locations;
-import io.tidemark.core.internal.SeenListing;
 import io.tidemark.core.internal.Storage;
 import io.tidemark.core.internal.Text;
 import io.tidemark.core.internal.concurrent.Environment;
@@ -70,7 +69,8 @@ import org.slf4j.LoggerFactory;
  * can both commit and be retired between the two reads ({@code
  * ReaderRulesTest#snapshotWithin30Minutes}).
  *
- * <p>Neither read is needed where an earlier listing proves this one: see {@link ListingMemory}.
+ * <p>In a small selection, two listings that agree serve for all three steps: see {@link
+ * ListingMemory}.
  */
 final class SnapshotRoutine {
   private static final Logger LOG = LoggerFactory.getLogger(SnapshotRoutine.class);
@@ -138,9 +138,8 @@ final class SnapshotRoutine {
     ListingMemory memory = new ListingMemory(storage, options, targets, watched(watch));
     while (true) {
       try {
-        ResolvedSnapshot snapshot =
-            take(watch, listed == null ? memory.recall() : Optional.empty());
-        memory.remember(snapshot.listing(), age);
+        ResolvedSnapshot snapshot = take(watch, listed == null && memory.wasSmall());
+        memory.remember(snapshot.listing());
         checkTime();
         snapshot.warnings().forEach(warning -> Text.warnOnce(LOG, warning));
         return snapshot;
@@ -158,8 +157,7 @@ final class SnapshotRoutine {
   }
 
   /** One try at the whole snapshot. */
-  private ResolvedSnapshot take(Watch watch, Optional<SeenListing> seen)
-      throws IOException, StartAgain {
+  private ResolvedSnapshot take(Watch watch, boolean isSmall) throws IOException, StartAgain {
     MarkerReads reads = new MarkerReads(storage);
     // A partition's local markers copy its part of each record, which spares fetching the records.
     boolean localsSuffice = watch == Watch.PARTITION && !needsRecords;
@@ -167,24 +165,13 @@ final class SnapshotRoutine {
     // Step 1: read the markers. A whole listing serves if everything is watched, or if it is known
     // to be small. An earlier try may have made one already.
     Listing whole = null;
-    if (watch == Watch.EVERYTHING || seen.isPresent()) {
+    if (watch == Watch.EVERYTHING || isSmall) {
       whole = listed != null ? listed : list();
     }
     Listing before = whole != null ? markersIn(whole, watch) : listMarkers(watch);
-    boolean isProven = whole != null && seen.isPresent() && ListingMemory.proves(seen.get(), whole);
-    boolean mayOverlap = !isProven && mayFetchLater(watch, before);
+    boolean mayOverlap = mayFetchLater(watch, before);
     if (!mayOverlap) {
       reads.read(before, localsSuffice);
-    }
-    // A record that lies elsewhere may be younger than the listing, which then lacks some of its
-    // files (ReaderRulesTest#provenListingHoldsTheRecords). An open overwrite may have committed
-    // during the listing, and deleted a file that another tool added after the earlier one. Neither
-    // listing would show that file (ReaderRulesTest#provenListingHasNoOpenOverwrite).
-    if (isProven
-        && coversTheListing(watch)
-        && reads.knowsOnlyFrom(before, localsSuffice)
-        && !reads.hasOpenOverwrite()) {
-      return judge(watch, reads, requireNonNull(whole), new MarkerReads.Outcomes());
     }
 
     // Step 2: list the selected directories.

@@ -117,13 +117,6 @@ public final class MarkerReads {
     return true;
   }
 
-  /** Whether the last read met an open transaction that may replace files. */
-  public boolean hasOpenOverwrite() {
-    return byId.values().stream()
-        .flatMap(facts -> facts.undecidedByRoot.values().stream())
-        .anyMatch(started -> started.mode() == WriteMode.OVERWRITE);
-  }
-
   /** Whether the listing shows every record that has been read. */
   public boolean hasOnlyRecordsIn(Listing listing) {
     return byId.values().stream()
