@@ -16,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 
 /**
  * The files that were in a table when a job began, but that its reads of that table could not have
@@ -25,9 +26,11 @@ import java.util.Optional;
  *     late appends are
  * @param remedies the files that the job must fail rather than remove, by location, each with the
  *     advice for the user
+ * @param hasNoRows whether such a file may go after all. The answer can cost a read of the file.
  */
-public record UnseenFiles(List<FileInfo> late, Map<String, String> remedies) {
-  public static final UnseenFiles NONE = new UnseenFiles(List.of(), Map.of());
+public record UnseenFiles(
+    List<FileInfo> late, Map<String, String> remedies, Predicate<FileInfo> hasNoRows) {
+  public static final UnseenFiles NONE = new UnseenFiles(List.of(), Map.of(), file -> false);
 
   private static final int FILES_NAMED = 3;
 
@@ -59,7 +62,7 @@ public record UnseenFiles(List<FileInfo> late, Map<String, String> remedies) {
           switch (read.visibility().of(file)) {
             case SEEN -> isSeen = true;
             case IN_NEW_PARTITION -> late.add(file);
-            case OVERLOOKED -> remedy = read.visibility().isEmpty(file) ? remedy : OVERLOOKED;
+            case OVERLOOKED -> remedy = OVERLOOKED;
             case UNREAD -> remedy = UNREAD;
             case PRUNED -> {
               if (read.snapshot().coverage().includes(file.location())
@@ -77,12 +80,18 @@ public record UnseenFiles(List<FileInfo> late, Map<String, String> remedies) {
         }
       }
     }
-    return new UnseenFiles(late, remedies);
+    return new UnseenFiles(
+        late, remedies, file -> reads.stream().anyMatch(read -> read.visibility().isEmpty(file)));
   }
 
   void requireNoneAmong(List<FileInfo> removed) throws CannotCommit {
     List<String> unseen =
-        removed.stream().map(FileInfo::location).filter(remedies::containsKey).toList();
+        removed.stream()
+            .filter(file -> remedies.containsKey(file.location()))
+            // One file with rows fails the job, so the rest need not be read.
+            .dropWhile(hasNoRows)
+            .map(FileInfo::location)
+            .toList();
     if (!unseen.isEmpty()) {
       throw new CannotCommit(
           "it would delete files that its read of the table did not see, %d in all, such as %s: %s, or set %s=false to delete them"

@@ -1,7 +1,6 @@
 package io.tidemark.spark.internal.listing;
 
 import io.tidemark.core.FileInfo;
-import io.tidemark.core.internal.Locations;
 import java.io.IOException;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
@@ -11,9 +10,9 @@ import org.apache.parquet.hadoop.ParquetFileReader;
 import org.apache.parquet.hadoop.util.HadoopInputFile;
 
 /**
- * Recognizes the file that Spark leaves when it writes no rows. Such a file often stays beside
- * partitions that were appended later, where no read includes it, and an overwrite loses no row
- * with it.
+ * Recognizes the file that Spark leaves when it writes no rows. Such a file often stays where no
+ * read includes it: beside partitions that were appended later, or in one that the catalog lacks.
+ * An overwrite loses no row with it.
  */
 public final class SchemaOnlyFiles {
   private static final int MAX_BYTES = 1 << 20;
@@ -21,13 +20,10 @@ public final class SchemaOnlyFiles {
   private SchemaOnlyFiles() {}
 
   /**
-   * Whether a file has no rows. False if in doubt. A file is read only if its name, size and place
-   * fit.
+   * Whether a file has no rows. False if in doubt. A file is read only if its name and size fit.
    */
   public static boolean include(FileInfo file, Configuration conf) {
-    if (!file.name().startsWith("part-00000-")
-        || file.length() > MAX_BYTES
-        || !Locations.isAnchor(Locations.parent(file.location()))) {
+    if (!file.name().startsWith("part-00000-") || file.length() > MAX_BYTES) {
       return false;
     }
     Path path = new Path(file.location());

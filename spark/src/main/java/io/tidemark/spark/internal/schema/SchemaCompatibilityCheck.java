@@ -173,7 +173,11 @@ public final class SchemaCompatibilityCheck {
     if (alike.isEmpty()) {
       Configuration conf = session.sessionState().newHadoopConfWithOptions(insert.options());
       return files.stream()
-          .filter(file -> !SchemaOnlyFiles.include(file, conf))
+          // In a partition, even a file without rows takes part in Spark's partition discovery.
+          .filter(
+              file ->
+                  !Locations.isAnchor(Locations.parent(file.location()))
+                      || !SchemaOnlyFiles.include(file, conf))
           .findFirst()
           .flatMap(this::conflictWith);
     }
