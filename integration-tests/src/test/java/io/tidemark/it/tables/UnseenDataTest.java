@@ -135,6 +135,24 @@ class UnseenDataTest {
   }
 
   @ParameterizedTest
+  @ValueSource(strings = {"parquet", "orc"})
+  void aPartitionThatTheCatalogLacksMayGoIfItHasNoRows(String format) {
+    spark.sql(
+        "CREATE TABLE %s (id BIGINT, p INT) USING %s PARTITIONED BY (p) LOCATION '%s'"
+            .formatted(t, format, dir));
+    spark.sql("INSERT INTO " + t + " VALUES (1, 1), (42, 1)");
+    spark.range(0).write().format(format).save(dir + "/p=2");
+    spark.range(3, 4).write().format(format).save(dir + "/p=3");
+    String rewrite = "INSERT OVERWRITE %1$s SELECT * FROM %1$s WHERE id <> 42".formatted(t);
+
+    assertFails(() -> spark.sql(rewrite), UNSEEN_FILES, dir + "/p=3/part-");
+
+    spark.sql("ALTER TABLE " + t + " ADD PARTITION (p = 3)");
+    spark.sql(rewrite);
+    assertThat(Rows.ids(spark.read().format(format).load(dir.location()))).containsExactly(1L, 3L);
+  }
+
+  @ParameterizedTest
   @CsvSource({"SPARKS_OWN, true", "SPARKS_OWN, false", "HIVE, false"})
   void aPartitionThatIsAddedAfterACachedReadSurvives(Catalogs catalog, boolean isEmpty) {
     SparkSession session = catalog.session();
@@ -366,6 +384,21 @@ class UnseenDataTest {
     spark.sql("VACUUM '" + dir + "'");
     assertFails(() -> rewrite(read, "parquet"), "something replaced or deleted part-");
     assertThat(Rows.plainIds(dir)).containsExactly(10L, 11L);
+  }
+
+  @Test
+  void soIsAReplacementThatMovesTheTable() {
+    spark.sql("CREATE TABLE %s USING parquet LOCATION '%s' AS SELECT 1L AS id".formatted(t, dir));
+    spark.read().parquet(dir.location()).createOrReplaceTempView("held");
+    rewrite(Sparks.tidemark().sql("SELECT 2L AS id"), "parquet");
+    String winner = Catalogs.newest(spark, "'" + dir + "'");
+    String move =
+        "CREATE OR REPLACE TABLE %s USING parquet LOCATION '%s' AS SELECT * FROM held"
+            .formatted(t, TestStore.LOCAL.newDir());
+
+    assertFails(() -> spark.sql(move), "transaction " + winner, "can be run again");
+    spark.catalog().refreshTable(t);
+    assertThat(Rows.ids(spark.table(t))).containsExactly(2L);
   }
 
   private void create(SparkSession session) {

@@ -169,7 +169,8 @@ final class TableReplacement {
     LogicalPlan insert = insert(directory, staysAsItIs ? old : Optional.empty());
     new ReplaceTableRequest(
             old.filter(table -> !TableDefinitions.fits(table, definition)).isPresent(),
-            staysAsItIs ? Optional.empty() : Optional.of(redefinition))
+            staysAsItIs ? Optional.empty() : Optional.of(redefinition),
+            old.flatMap(TableDefinitions::location))
         .attachTo(insert);
     StatementSettings.attach(insert, settings);
     SparkShim.execute(session, insert);

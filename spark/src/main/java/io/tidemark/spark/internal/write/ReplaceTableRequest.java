@@ -12,8 +12,10 @@ import org.apache.spark.sql.catalyst.trees.TreeNodeTag;
  *
  * @param changesLayout whether files in the old layout would be misread afterwards
  * @param catalog empty if the table's definition stays
+ * @param oldLocation where the table is until then, if there is one
  */
-public record ReplaceTableRequest(boolean changesLayout, Optional<CatalogStep> catalog) {
+public record ReplaceTableRequest(
+    boolean changesLayout, Optional<CatalogStep> catalog, Optional<String> oldLocation) {
   private static final TreeNodeTag<ReplaceTableRequest> TAG =
       new TreeNodeTag<>("tidemark.replacing");
 
@@ -21,7 +23,7 @@ public record ReplaceTableRequest(boolean changesLayout, Optional<CatalogStep> c
     insert.setTagValue(TAG, this);
   }
 
-  static Optional<ReplaceTableRequest> of(LogicalPlan insert) {
+  public static Optional<ReplaceTableRequest> of(LogicalPlan insert) {
     return Scala.optional(insert.getTagValue(TAG));
   }
 }

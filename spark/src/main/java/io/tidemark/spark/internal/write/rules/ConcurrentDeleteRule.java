@@ -13,6 +13,7 @@ import io.tidemark.spark.internal.read.Relations;
 import io.tidemark.spark.internal.shim.CaseClasses;
 import io.tidemark.spark.internal.shim.Scala;
 import io.tidemark.spark.internal.shim.SparkShim;
+import io.tidemark.spark.internal.write.ReplaceTableRequest;
 import java.io.IOException;
 import java.net.URI;
 import java.util.List;
@@ -22,12 +23,14 @@ import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.SparkException;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SaveMode;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 import org.apache.spark.sql.execution.datasources.InsertIntoHadoopFsRelationCommand;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -54,8 +57,7 @@ public record ConcurrentDeleteRule(SparkSession session) implements UnaryOperato
             && insert.mode() == SaveMode.Overwrite
             && !insert.options().contains(IS_WATCHED)
             && Installation.commitsIn(session)
-            && Relations.filesIn(insert.query()).stream()
-                .anyMatch(files -> Relations.overlaps(files, rootOf(insert)))
+            && !replacedInputsOf(insert).isEmpty()
         ? new WrappedCommand(insert, () -> run(insert))
         : plan;
   }
@@ -72,18 +74,19 @@ public record ConcurrentDeleteRule(SparkSession session) implements UnaryOperato
   }
 
   private Exception explained(Exception failure, InsertIntoHadoopFsRelationCommand insert) {
-    String root = rootOf(insert);
-    Optional<String> missing = missingFileBelow(root, failure);
-    if (missing.isEmpty()) {
-      return failure;
+    for (String root : replacedInputsOf(insert)) {
+      Optional<String> missing = missingFileBelow(root, failure);
+      if (missing.isPresent()) {
+        String message =
+            "The overwrite of %s failed: %s replaced or deleted %s after this job had read the table. None of its rows are visible, and the job can be run again.";
+        String remover = removerOf(root, missing.get(), insert).orElse("something");
+        CommitFailedException lost =
+            new CommitFailedException("", Text.format(message, root, remover, missing.get()));
+        lost.initCause(failure);
+        return lost;
+      }
     }
-    String message =
-        "The overwrite of %s failed: %s replaced or deleted %s after this job had read the table. None of its rows are visible, and the job can be run again.";
-    String remover = removerOf(missing.get(), insert).orElse("something");
-    CommitFailedException lost =
-        new CommitFailedException("", Text.format(message, root, remover, missing.get()));
-    lost.initCause(failure);
-    return lost;
+    return failure;
   }
 
   /**
@@ -108,10 +111,11 @@ public record ConcurrentDeleteRule(SparkSession session) implements UnaryOperato
   }
 
   /** Describes the transaction that removed a file. Empty once that transaction is retired. */
-  private Optional<String> removerOf(String name, InsertIntoHadoopFsRelationCommand insert) {
+  private Optional<String> removerOf(
+      String root, String name, InsertIntoHadoopFsRelationCommand insert) {
     try {
       Storage storage = Storage.of(SparkSettings.hadoopConf(session, insert.options()));
-      return Selection.markersOf(rootOf(insert)).withRecords().snapshot(storage).commits().stream()
+      return Selection.markersOf(root).withRecords().snapshot(storage).commits().stream()
           .filter(commit -> commit.record().removesAnywhere(name))
           .map(commit -> commit.record().commitInfo().describe(commit.key().id()))
           .findAny();
@@ -121,7 +125,16 @@ public record ConcurrentDeleteRule(SparkSession session) implements UnaryOperato
     }
   }
 
-  private static String rootOf(InsertIntoHadoopFsRelationCommand insert) {
-    return Locations.anchor(Locations.of(insert.outputPath()));
+  /**
+   * The directories whose rows the insert both reads and replaces: its output, and the place that
+   * it moves its table from.
+   */
+  private static List<String> replacedInputsOf(InsertIntoHadoopFsRelationCommand insert) {
+    List<HadoopFsRelation> inputs = Relations.filesIn(insert.query());
+    return Stream.concat(
+            Stream.of(Locations.anchor(Locations.of(insert.outputPath()))),
+            ReplaceTableRequest.of(insert).flatMap(ReplaceTableRequest::oldLocation).stream())
+        .filter(root -> inputs.stream().anyMatch(files -> Relations.overlaps(files, root)))
+        .toList();
   }
 }
