@@ -70,6 +70,7 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
+          <forkCount>${integration.forks}</forkCount>
           <!-- ContenderTest configures the S3A client, which a JVM builds once. -->
           <reuseForks>false</reuseForks>
         </configuration>

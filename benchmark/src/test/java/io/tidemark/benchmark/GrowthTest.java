@@ -90,6 +90,7 @@ class GrowthTest {
   }
 
   @Test
+  @Tag("long")
   void twoHundredThousandFilesFitInASmallHeap() {
     try (ChildProcess child = ChildProcess.java(List.of("-Xmx192m"), ManyFiles.class, "2000")) {
       assertThat(Figure.printedIn(child.awaitSuccess()))

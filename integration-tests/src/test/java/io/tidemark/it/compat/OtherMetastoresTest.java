@@ -33,8 +33,7 @@ class OtherMetastoresTest {
           "tables.ReplaceTableTest#sqlReplacesATableFromItself",
           "tables.ReplaceTableTest#anUnchangedDefinitionKeepsItsEntry",
           "tables.ReplaceTableTest#aFailedSaveAsTableLeavesPartitionsAndStatisticsAsTheyWere",
-          "tables.CarriedOverTest#aManagedTableThatMovesTakesItsKeysAndLeavesNothing",
-          DEATHS);
+          "tables.CarriedOverTest#aManagedTableThatMovesTakesItsKeysAndLeavesNothing");
   private static final List<String> REPLACEMENTS =
       List.of("tables.ReplaceTableTest", "tables.CarriedOverTest");
 
@@ -47,7 +46,7 @@ class OtherMetastoresTest {
 
   @Test
   void hive4() throws IOException {
-    run(thisSpark(), Metastore.HIVE_4, with(SHORT, MOVED_BY_RELEASE));
+    run(thisSpark(), Metastore.HIVE_4, with(SHORT, DEATHS, MOVED_BY_RELEASE));
   }
 
   /** This Spark drops the table in {@code saveAsTable}, which makes it the harder one. */
@@ -84,7 +83,7 @@ class OtherMetastoresTest {
   @Tag("long")
   @Test
   void everyReplacementOnSpark35() throws IOException {
-    List<String> tests = with(REPLACEMENTS, LEFT_BY_RELEASE);
+    List<String> tests = with(REPLACEMENTS, DEATHS, LEFT_BY_RELEASE);
     run(spark35(tests), Metastore.NO_RENAME, tests);
   }
 
