@@ -3,6 +3,7 @@ package io.tidemark.it.compat;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.tidemark.cli.testing.Run;
 import io.tidemark.core.testing.FileIOContract;
 import io.tidemark.it.fixtures.Scratch;
 import java.io.ByteArrayOutputStream;
@@ -42,7 +43,7 @@ final class Spark35 {
     List<Path> classpath = new ArrayList<>(List.of(compiled, Programs.spark35Jar()));
     classpath.addAll(jars());
     classpath.addAll(testLibraries());
-    Stream.of(Spark35.class, Scratch.class, FileIOContract.class)
+    Stream.of(Spark35.class, Scratch.class, FileIOContract.class, Run.class)
         .map(Programs::sourceOf)
         .forEach(classpath::add);
     Path sources = Programs.PROJECT.resolve("integration-tests/src/test/java");
