@@ -212,8 +212,8 @@ enum Mutant {
   SPARE_LATE_APPENDS(
       "P10",
       "ConflictChecker",
-      "requireAppended(file, reads, replacesUnread);",
-      "requireAppended(file, reads, replacesUnread); removed.add(file);"),
+      "requireAppended(file, retired);",
+      "requireAppended(file, retired); removed.add(file);"),
   LATE_JOB_MUST_BE_WHOLE(
       "P10", "ConflictChecker", "hasLostFiles(commit, reach, isUnread))", "false)"),
   RETIRED_LATE_JOB_MAY_NOT_BE_WHOLE(
@@ -226,15 +226,19 @@ enum Mutant {
   READ_FILES_MUST_REMAIN("P10", "ConflictChecker", "{ requireUnchanged(base, file); }", "{}"),
   NO_OVERWRITE_SINCE_THE_READ(
       "P10", "ConflictChecker", "requireNoOverwriteSince(base, matters, commitInfo -> true);", ""),
-  RETIRED_JOB_MAY_BE_AN_OVERWRITE("P5", "ConflictChecker", "mayBeOverwrite &&", "false &&"),
-  RETIRED_OVERWRITE_BESIDE_UNREAD_FILES("P5", "ConflictChecker", "|| replacesUnread)", ")"),
+  RETIRED_JOB_MAY_BE_AN_OVERWRITE("P5", "ConflictChecker", "!retired.maySpare(file, id)", "false"),
+  RETIRED_OVERWRITE_REPLACED_A_TREE(
+      "P5", "RetiredWriters", "!anyWithin(written, ", "!written.contains("),
+  RETIRED_OVERWRITE_OF_AN_EMPTY_TABLE(
+      "P5", "RetiredWriters", "while (!Locations.isTop(tree)", "while (tree.isEmpty()"),
+  RETIRED_OVERWRITE_BESIDE_UNREAD_FILES("P5", "RetiredWriters", "!replacesUnread &&", ""),
   FINISH_A_COMMIT_OF_A_ROOT_ABOVE(
       "P9", "EarlierOverwrites", "known.isPresent() || marks == null", "true"),
   LOCAL_MARKER_TELLS_NO_MODE(
       "P5", "ConflictChecker", "now.decision(id, directory).isEmpty()", "!now.knowsOutcomeOf(id)"),
   RETIRED_REWRITE_IS_KNOWN_BY_ITS_NAMES(
-      "P5", "ConflictChecker", "|| FileNames.isRewritten(file.name())", ""),
-  RETIRED_JOB_WAS_AN_OPEN_OVERWRITE("P5", "ConflictChecker", "&& !wasOpenOverwrite(base, id)", ""),
+      "P5", "RetiredWriters", "|| FileNames.isRewritten(file.name())", ""),
+  RETIRED_JOB_WAS_AN_OPEN_OVERWRITE("P5", "RetiredWriters", "wasOpenOverwrite(id) ||", ""),
   LATE_LOCAL_MARKER_NAMES_WHAT_IS_THERE(
       "P7", "FollowUp", "markers.id(), asItIsNow)", "markers.id(), entry)"),
   ONE_READ_OF_A_LATE_JOB(

@@ -102,6 +102,36 @@ class RewriteRulesTest {
   }
 
   @Test
+  void retiredOverwriteReplacedATree() throws IOException {
+    stage.appending("a", "t/p=1").commit();
+    ReadSet reads = read("t");
+    stage.overwriting("m", "t/p=2", "t/p=2").commit();
+    stage.passHours(2);
+    stage.vacuum("t");
+    assertFails(rewriting("n", reads).write("t/p=2/k=1"), "so long ago");
+  }
+
+  @Test
+  void retiredOverwriteOfAnEmptyTable() throws IOException {
+    ReadSet reads = read("t");
+    stage.overwriting("m", "t", "t/p=1").commit();
+    stage.passHours(2);
+    stage.vacuum("t");
+    assertFails(rewriting("n", reads).write("t/p=2"), "so long ago");
+  }
+
+  @Test
+  void retiredAppendToANewPartitionIsSpared() throws IOException {
+    stage.appending("a", "t/p=1").commit();
+    ReadSet reads = read("t");
+    stage.appending("b", "t/p=2").commit();
+    stage.passHours(2);
+    stage.vacuum("t");
+    rewriting("n", reads).write("t/p=1").commit();
+    assertThat(stage.read("t")).containsExactly("t/p=1/n", "t/p=2/b");
+  }
+
+  @Test
   void retiredOverwriteBesideUnreadFiles() throws IOException {
     ResolvedSnapshot snapshot = Selection.tree(at("t/p=1")).snapshot(stage.actor().storage);
     stage.overwriting("l", "t/p=1", "t/p=1").commit();

@@ -162,10 +162,11 @@ record ConflictChecker(
               + ", and they do not fit the table's new definition");
     }
     List<FileInfo> removed = new ArrayList<>();
-    boolean replacesUnread = replacesUnread(reads);
+    RetiredWriters retired =
+        new RetiredWriters(reads, written.directories(), replacesUnread(reads));
     for (FileInfo file : filesIn(now, scope::contains)) {
       if (late.containsKey(owner(file))) {
-        requireAppended(file, reads, replacesUnread);
+        requireAppended(file, retired);
       } else {
         removed.add(file);
       }
@@ -303,8 +304,7 @@ record ConflictChecker(
   /**
    * Only an append may be spared. Beside a late overwrite's file, the job's own would make a union.
    */
-  private void requireAppended(FileInfo file, ReadSet reads, boolean replacesUnread)
-      throws CannotCommit {
+  private void requireAppended(FileInfo file, RetiredWriters retired) throws CannotCommit {
     String directory = Locations.parent(file.location());
     String id = FileNames.dataFileId(file.name());
     if (id == null) {
@@ -314,42 +314,12 @@ record ConflictChecker(
       throw overwritten(id, directory);
     }
     // Only a record gives a transaction's mode, and the record may have been retired while a
-    // paused driver's local marker stays. The writer is then known to be an append only if
-    // older files survive beside its own, since an overwrite would have removed them. See
-    // RewriteRulesTest#retiredJobMayBeAnOverwrite.
-    boolean hasLeftOlderFiles =
-        reads.snapshots().stream()
-            .anyMatch(
-                base ->
-                    base.file(file.location()).isEmpty()
-                        && base.filesByDirectory().containsKey(directory)
-                        && !wasOpenOverwrite(base, id));
-    // An overwrite that read the table earlier still may have spared them, but its names tell. See
-    // RewriteRulesTest#retiredRewriteIsKnownByItsNames.
-    boolean mayBeOverwrite =
-        now.decision(id, directory).isEmpty()
-            && (!hasLeftOlderFiles || FileNames.isRewritten(file.name()));
-    // Even if the job writes nothing here, it must not spare one overwrite and remove, unread, the
-    // files of another that came later. See RewriteRulesTest#retiredOverwriteBesideUnreadFiles.
-    if (mayBeOverwrite && (!written.in(directory).isEmpty() || replacesUnread)) {
+    // paused driver's local marker stays.
+    if (now.decision(id, directory).isEmpty() && !retired.maySpare(file, id)) {
       throw new CannotCommit.Conflict(
           "transaction %s wrote to %s%s, so long ago that nothing says whether it was an overwrite"
               .formatted(id, directory, AFTER_THE_READ));
     }
-  }
-
-  /**
-   * An overwrite chooses what to remove, an append commits, the job reads, and the overwrite
-   * commits. The append's file survives beside the overwrite's, so it proves nothing ({@code
-   * RewriteRulesTest#retiredJobWasAnOpenOverwrite}).
-   */
-  private static boolean wasOpenOverwrite(ResolvedSnapshot base, String id) {
-    return base.transactions().stream()
-        .anyMatch(
-            job ->
-                job instanceof ListedTransaction.Undecided open
-                    && open.id().equals(id)
-                    && open.started().mode() == WriteMode.OVERWRITE);
   }
 
   private CannotCommit overwritten(String id, String directory) {
