@@ -20,11 +20,15 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Random;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.parquet.hadoop.ParquetFileReader;
+import org.apache.parquet.hadoop.metadata.BlockMetaData;
+import org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
 import org.apache.parquet.hadoop.util.HadoopInputFile;
+import org.apache.parquet.internal.column.columnindex.OffsetIndex;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -115,8 +119,10 @@ class JoinedRowGroupsTest {
         Path directory = home.resolve(writer + "-" + seed);
         List<Path> files = filesIn(directory.resolve("in"));
         Path joined = joinAndDelete(files, directory);
-        inputs.addAll(files);
-        outputs.add(joined);
+        if (!splitARowBetweenPages(files)) {
+          inputs.addAll(files);
+          outputs.add(joined);
+        }
         joinedAway += files.size() - rowGroupsOf(joined);
       }
     }
@@ -125,6 +131,7 @@ class JoinedRowGroupsTest {
     assertThat(Python.after("compared ", Python.run("joined.py", "compare", home.toString())))
         .hasSize(3 * seeds)
         .allMatch(line -> line.endsWith(" equal"));
+    assertThat(outputs).hasSizeGreaterThan(5 * seeds / 2);
     compareInSpark(inputs, outputs, new Random(firstSeed), filters);
   }
 
@@ -268,6 +275,30 @@ class JoinedRowGroupsTest {
         .read()
         .schema(schema)
         .parquet(files.stream().map(Path::toString).toArray(String[]::new));
+  }
+
+  /**
+   * pyarrow sometimes spreads a list of the last row over two pages, which a page index forbids.
+   * Spark cannot filter such a file by pages, nor its row group once that has been copied. The
+   * other readers still compare it.
+   */
+  private static boolean splitARowBetweenPages(List<Path> files) throws IOException {
+    for (Path file : files) {
+      try (ParquetFileReader reader =
+          ParquetFileReader.open(HadoopInputFile.fromPath(hadoops(file), new Configuration()))) {
+        for (BlockMetaData group : reader.getRowGroups()) {
+          for (ColumnChunkMetaData column : group.getColumns()) {
+            OffsetIndex pages = reader.readOffsetIndex(column);
+            if (pages != null
+                && IntStream.range(1, pages.getPageCount())
+                    .anyMatch(i -> pages.getFirstRowIndex(i) == pages.getFirstRowIndex(i - 1))) {
+              return true;
+            }
+          }
+        }
+      }
+    }
+    return false;
   }
 
   private static int rowGroupsOf(Path file) throws IOException {
