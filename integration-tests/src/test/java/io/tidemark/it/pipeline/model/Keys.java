@@ -31,6 +31,9 @@ public final class Keys {
   private final Map<Commit, List<Taken>> freedBy = new HashMap<>();
   private final Map<String, Set<Key>> setInSession = new HashMap<>();
 
+  /** By application and name. */
+  private final Map<List<String>, Key> lastSet = new HashMap<>();
+
   /** Held versions that a higher one has followed. Only the highest is sure to have a receipt. */
   private final Set<Key> superseded = new HashSet<>();
 
@@ -114,7 +117,13 @@ public final class Keys {
     return setInSession.getOrDefault(application, Set.of()).contains(key);
   }
 
+  /** A session that goes back to an earlier version of a sequence is replaying it. */
+  public boolean hasServedLast(String application, Key key) {
+    return key.equals(lastSet.get(List.of(application, key.name())));
+  }
+
   public void serve(String application, Key key) {
+    lastSet.put(List.of(application, key.name()), key);
     setInSession.computeIfAbsent(application, name -> new HashSet<>()).add(key);
   }
 

@@ -66,8 +66,11 @@ record KeyUse(Key key, boolean isSet, Optional<String> batch) {
   void expect(Scene scene, Refusals refusals) {
     Keys keys = scene.model().keys();
     Verdict verdict = keys.verdict(key);
+    String application = scene.application().name();
+    boolean hasServed = verdict == Verdict.DUPLICATE && isSet && keys.hasServed(application, key);
+    refusals.allowIf(hasServed, Refusal.KEY_HAS_SERVED);
     refusals.requireIf(
-        verdict == Verdict.DUPLICATE && isSet && keys.hasServed(scene.application().name(), key),
+        hasServed && keys.hasServedLast(application, key),
         Refusal.KEY_HAS_SERVED,
         "its key was SET for an earlier write of this session");
     refusals.requireIf(
