@@ -99,6 +99,20 @@ class StreamLineageTest {
     }
   }
 
+  /** The stopped batch still names the first revert's files, which the second only retains. */
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "json; retain; +1; +2; OPTIMIZE t",
+        "retain; +1,2; INSERT OVERWRITE t SELECT * FROM t"
+      })
+  void aRevertThatIsRevertedRepeatsNoRow(String rewrite) {
+    sequence(rewrite + "; =1,2; revert; stops " + REPEATS + "; revert; stops " + REPEATS);
+    dir.ageAll(Duration.ofDays(30));
+    sql("VACUUM t");
+    sequence("+3; =3");
+  }
+
   /** A filter on names holds for the files that the rows were first written in. */
   @ParameterizedTest
   @ValueSource(

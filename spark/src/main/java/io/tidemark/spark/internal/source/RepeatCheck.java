@@ -1,5 +1,7 @@
 package io.tidemark.spark.internal.source;
 
+import static java.util.stream.Collectors.toSet;
+
 import io.tidemark.core.FileInfo;
 import io.tidemark.core.internal.Decision;
 import io.tidemark.core.internal.Locations;
@@ -40,6 +42,9 @@ final class RepeatCheck {
   private final Set<String> merged = new HashSet<>();
   private final Set<String> derived = new HashSet<>();
   private final Set<String> restored = new HashSet<>();
+
+  /** The ids of the batch's restored origins, by directory. */
+  private final Map<String, Set<Long>> restoredOrigins = new HashMap<>();
 
   /** The ids of the origins with a plain name that come in another file, by where they lay. */
   private final Map<String, Set<Long>> moved = new HashMap<>();
@@ -85,6 +90,7 @@ final class RepeatCheck {
     String table = Locations.anchor(file.directory());
     if (origin.isRestored()) {
       restored.add(table);
+      restoredOrigins.computeIfAbsent(file.directory(), key -> new HashSet<>()).add(origin.id());
     }
     if (OriginNames.mayHoldOldRows(file.file().name()) && FileNames.mayRecur(origin.name())) {
       moved.computeIfAbsent(file.locationOf(origin), key -> new HashSet<>()).add(origin.id());
@@ -106,14 +112,25 @@ final class RepeatCheck {
   }
 
   void run() throws IOException {
+    Predicate<DeliveryLedger.Delivery> hasOldRows = delivery -> delivery.kind() != Lineage.Kind.NEW;
+    // The tables whose restored rows the stream may have delivered under another origin.
+    Set<String> inDoubt =
+        ledger.directories().stream()
+            .filter(directory -> !ledger.origins(directory, hasOldRows).isEmpty())
+            .map(Locations::anchor)
+            .filter(restored::contains)
+            .collect(toSet());
     for (String directory : ledger.directories()) {
       String table = Locations.anchor(directory);
-      boolean needsAll = merged.contains(directory) || derived.contains(table);
-      Set<Long> needed =
-          ledger.origins(
-              directory,
-              delivery ->
-                  needsAll || (restored.contains(table) && delivery.kind() != Lineage.Kind.NEW));
+      Set<Long> needed = new HashSet<>();
+      if (merged.contains(directory) || derived.contains(table)) {
+        needed.addAll(ledger.origins(directory, delivery -> true));
+      } else if (inDoubt.contains(table)) {
+        needed.addAll(ledger.origins(directory, hasOldRows));
+        // Only origins that are in the table together share no row. The revert may have been
+        // reverted since the batch was planned, and its files only retained.
+        needed.addAll(restoredOrigins.getOrDefault(directory, Set.of()));
+      }
       if (!needed.isEmpty() && !locator.holdsAll(directory, needed)) {
         throw stop(
             Text.format(
