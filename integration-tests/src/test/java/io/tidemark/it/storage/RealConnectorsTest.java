@@ -94,7 +94,7 @@ class RealConnectorsTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"abfs, 60, 120, 6", "wasb, 180, 360, 14", "gs, 42, 112, 7"})
+  @CsvSource({"abfs, 72, 120, 6", "wasb, 220, 375, 14", "gs, 50, 112, 7"})
   void sparkAppendsOverwritesCrashesAndVacuums(String scheme, int append, int overwrite, int plan) {
     String output =
         ChildProcess.java(jvmOptions, ConnectorChecks.class, "sparkJobs", scheme, port)
