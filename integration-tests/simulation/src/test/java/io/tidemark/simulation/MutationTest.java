@@ -49,6 +49,7 @@ class MutationTest {
           Mutant.SUMMARY_BY_NAME_AND_TIME,
           Mutant.COPIES_RETIRE_APART,
           Mutant.RETIRED_DURING_THE_LISTING,
+          Mutant.MARK_THE_ANCHOR_TOO,
           Mutant.REPEAT_ONLY_FOR_OVERWRITES,
           Mutant.TRY_THE_NEXT_STARTED,
           Mutant.WATCH_NEW_ANCHORS,
